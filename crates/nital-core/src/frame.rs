@@ -1,0 +1,162 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::{Cell, Column, Result, Values, Vector, elements, ensure, invalid};
+
+/// The most atoms in one frame.
+pub const MAX_ATOMS: usize = 2_000_000_000;
+
+/// What a file says about one atom type.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Species {
+    /// An element or any other label.
+    pub name: Option<String>,
+    pub mass: Option<f64>,
+}
+
+/// One configuration of atoms. All per-atom lists are in the order of the file.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Frame {
+    /// `None` for a free cluster.
+    pub cell: Option<Cell>,
+    pub ids: Vec<i64>,
+    /// Cartesian, and not wrapped into the cell.
+    pub positions: Vec<Vector>,
+    /// Type numbers, as in LAMMPS. Formats with names alone count them from 1 as they appear.
+    pub types: Vec<u32>,
+    pub species: BTreeMap<u32, Species>,
+    /// Everything else that is known per atom.
+    pub columns: Vec<Column>,
+    pub timestep: Option<i64>,
+    /// Values of the whole frame, such as `energy`.
+    pub info: Vec<(String, String)>,
+}
+
+impl Frame {
+    /// Atoms with ids from 1, where atom `i` is the element `symbols[kinds[i]]`.
+    pub fn from_elements<S: AsRef<str>>(
+        cell: Option<Cell>,
+        positions: Vec<Vector>,
+        symbols: &[S],
+        kinds: impl IntoIterator<Item = usize>,
+    ) -> Self {
+        let species = |symbol: &S| Species { name: Some(symbol.as_ref().to_owned()), mass: None };
+        Frame {
+            cell,
+            ids: (1..=positions.len() as i64).collect(),
+            positions,
+            types: kinds.into_iter().map(|kind| kind as u32 + 1).collect(),
+            species: (1..).zip(symbols.iter().map(species)).collect(),
+            ..Frame::default()
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.positions.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.positions.is_empty()
+    }
+
+    pub fn periodic(&self) -> [bool; 3] {
+        self.cell.map_or([false; 3], |cell| cell.periodic)
+    }
+
+    pub fn column(&self, name: &str) -> Option<&Values> {
+        let column = self.columns.iter().find(|column| column.name == name)?;
+        Some(&column.values)
+    }
+
+    /// Adds a column, in place of any other with its name.
+    pub fn set_column(&mut self, column: Column) {
+        self.columns.retain(|old| old.name != column.name);
+        self.columns.push(column);
+    }
+
+    /// Three numeric columns, such as `vx`, `vy` and `vz`, as vectors.
+    pub fn vectors(&self, names: [&str; 3]) -> Option<Vec<Vector>> {
+        let [x, y, z] = names.map(|name| self.column(name));
+        let vector = |row| Some(Vector::new(x?.number(row)?, y?.number(row)?, z?.number(row)?));
+        x.and((0..self.len()).map(vector).collect())
+    }
+
+    pub fn set_vectors(&mut self, names: [&str; 3], vectors: &[Vector]) {
+        for (axis, name) in names.into_iter().enumerate() {
+            self.set_column(Column::real(name, vectors.iter().map(|vector| vector[axis])));
+        }
+    }
+
+    pub fn info(&self, key: &str) -> Option<&str> {
+        let (_, value) = self.info.iter().find(|(name, _)| name.eq_ignore_ascii_case(key))?;
+        Some(value)
+    }
+
+    pub fn set_info(&mut self, key: &str, value: impl ToString) {
+        self.info.retain(|(name, _)| !name.eq_ignore_ascii_case(key));
+        self.info.push((key.to_owned(), value.to_string()));
+    }
+
+    /// The type numbers that have atoms, in rising order.
+    pub fn present_types(&self) -> Vec<u32> {
+        let mut present = BTreeSet::new();
+        for run in self.types.chunk_by(|a, b| a == b) {
+            present.insert(run[0]);
+        }
+        present.into_iter().collect()
+    }
+
+    pub fn name_of(&self, atom_type: u32) -> Option<&str> {
+        self.species.get(&atom_type)?.name.as_deref()
+    }
+
+    /// The element of a type, from its name or else its mass.
+    pub fn element_of(&self, atom_type: u32) -> Option<&str> {
+        let named = self.name_of(atom_type).filter(|name| elements::is_symbol(name));
+        named.or_else(|| elements::from_mass(self.species.get(&atom_type)?.mass?))
+    }
+
+    /// The mass of a type: the file's, or else the standard weight of its element.
+    pub fn mass_of(&self, atom_type: u32) -> Option<f64> {
+        let given = self.species.get(&atom_type)?.mass;
+        given.or_else(|| elements::mass(self.name_of(atom_type)?))
+    }
+
+    /// Names types 1, 2, ... as the user asks. A mass that belongs to another element is dropped.
+    pub fn name_types(&mut self, symbols: &[String]) -> Result<()> {
+        for atom_type in self.present_types() {
+            ensure!(
+                (1..=symbols.len()).contains(&(atom_type as usize)),
+                "there are atoms of type {atom_type}, but --elements names only {} types",
+                symbols.len()
+            );
+        }
+        for (atom_type, symbol) in (1..).zip(symbols) {
+            ensure!(elements::is_symbol(symbol), "`{symbol}` is not a chemical element");
+            let species = self.species.entry(atom_type).or_default();
+            species.name = Some(symbol.clone());
+            let fits = |mass: &f64| elements::from_mass(*mass).is_none_or(|found| found == symbol);
+            species.mass = species.mass.filter(fits);
+        }
+        Ok(())
+    }
+
+    /// The distinct elements in order of type, and each atom's index among them.
+    pub fn elements(&self) -> Result<(Vec<String>, Vec<usize>)> {
+        let mut symbols: Vec<String> = Vec::new();
+        let mut kinds = BTreeMap::new();
+        for atom_type in self.present_types() {
+            let symbol = self.element_of(atom_type).ok_or_else(|| {
+                invalid!(
+                    "the file does not say which element type {atom_type} is; \
+                     name the types in order, as in --elements Cu,Zr"
+                )
+            })?;
+            let kind = symbols.iter().position(|known| known == symbol).unwrap_or_else(|| {
+                symbols.push(symbol.to_owned());
+                symbols.len() - 1
+            });
+            kinds.insert(atom_type, kind);
+        }
+        Ok((symbols, self.types.iter().map(|atom_type| kinds[atom_type]).collect()))
+    }
+}

@@ -1,0 +1,33 @@
+//! What every part of nital shares: frames, cells, elements, the neighbour search and errors.
+//!
+//! Units are Å, eV, ps, K and GPa throughout, and masses are in atomic mass units.
+
+mod cell;
+mod column;
+pub mod elements;
+mod error;
+mod frame;
+pub mod lattice;
+pub mod neighbors;
+mod progress;
+pub mod random;
+pub mod simd;
+
+pub use cell::Cell;
+pub use column::{Column, Values};
+pub use error::{Error, Result};
+pub use frame::{Frame, MAX_ATOMS, Species};
+pub use progress::{Progress, Silent};
+
+pub type Vector = nalgebra::Vector3<f64>;
+pub type Matrix = nalgebra::Matrix3<f64>;
+
+/// A settings struct with the defaults that its flags declare, which are stated nowhere else.
+///
+/// # Panics
+/// If one of the flags is required.
+pub fn defaults<T: clap::Args + clap::FromArgMatches>() -> T {
+    let matches =
+        T::augment_args(clap::Command::new("defaults")).try_get_matches_from(["defaults"]);
+    matches.and_then(|matches| T::from_arg_matches(&matches)).expect("every flag has a default")
+}

@@ -1,0 +1,138 @@
+//! A balanced k-d tree whose leaves are laid out for vector loads.
+
+use rayon::prelude::*;
+
+use crate::Vector;
+
+/// Atoms per leaf.
+pub const LEAF: usize = 24;
+/// The coordinate of the unused slots in the last leaf.
+pub const FAR: f64 = 1e100;
+
+/// x, y, z and the atom's row, which an f64 holds exactly.
+type Point = [f64; 4];
+
+/// All x, all y, all z, then all rows.
+#[derive(Clone, Copy)]
+pub struct Leaf(pub [[f64; LEAF]; 4]);
+
+impl Leaf {
+    pub fn atoms(&self) -> impl Iterator<Item = (usize, Vector)> {
+        let [x, y, z, row] = &self.0;
+        let used = (0..LEAF).take_while(|&slot| x[slot] != FAR);
+        used.map(|slot| (row[slot] as usize, Vector::new(x[slot], y[slot], z[slot])))
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Bounds {
+    pub low: Vector,
+    pub high: Vector,
+}
+
+impl Bounds {
+    #[inline(always)]
+    pub fn of(points: impl Iterator<Item = Vector>) -> Bounds {
+        let empty = Bounds { low: Vector::repeat(FAR), high: Vector::repeat(-FAR) };
+        points.fold(empty, |bounds, point| bounds.union(&Bounds { low: point, high: point }))
+    }
+
+    #[inline(always)]
+    fn union(&self, other: &Bounds) -> Bounds {
+        Bounds {
+            low: self.low.zip_map(&other.low, |a, b| if a < b { a } else { b }),
+            high: self.high.zip_map(&other.high, |a, b| if a > b { a } else { b }),
+        }
+    }
+
+    /// Whether the boxes come closer than the root of `reach_squared`.
+    #[inline(always)]
+    fn is_near(&self, other: &Bounds, reach_squared: f64) -> bool {
+        let larger = |a: f64, b: f64| if a > b { a } else { b };
+        let gap = (self.low - other.high).zip_map(&(other.low - self.high), larger);
+        gap.map(|gap| larger(gap, 0.0)).norm_squared() < reach_squared
+    }
+}
+
+/// Nodes are in depth-first order: over `n` leaves, the left child follows its parent and
+/// holds `n / 2` of them, and the right child comes `2 * (n / 2)` places after the parent.
+pub struct Tree {
+    leaves: Vec<Leaf>,
+    nodes: Vec<Bounds>,
+}
+
+impl Tree {
+    pub fn new(positions: &[Vector], wrap: impl Fn(&Vector) -> Vector + Sync) -> Tree {
+        // Until its leaf is finished, the same memory holds one whole point after another.
+        let mut blocks: Vec<[Point; LEAF]> = (positions.par_chunks(LEAF).enumerate())
+            .map(|(leaf, chunk)| {
+                let mut block = [[FAR; 4]; LEAF];
+                for (slot, position) in chunk.iter().enumerate() {
+                    block[slot] = wrap(position).push((leaf * LEAF + slot) as f64).into();
+                }
+                block
+            })
+            .collect();
+        let mut nodes = vec![Bounds::default(); (2 * blocks.len()).saturating_sub(1)];
+        if !positions.is_empty() {
+            split(&mut blocks.as_flattened_mut()[..positions.len()], &mut nodes);
+        }
+        let transpose =
+            |block: [Point; LEAF]| Leaf([0, 1, 2, 3].map(|part| block.map(|point| point[part])));
+        Tree { leaves: blocks.into_iter().map(transpose).collect(), nodes }
+    }
+
+    pub fn leaves(&self) -> &[Leaf] {
+        &self.leaves
+    }
+
+    /// Appends the leaves that come within `reach` of `region`, always in the same order.
+    #[inline(always)]
+    pub fn leaves_near(&self, region: &Bounds, reach: f64, found: &mut Vec<usize>) {
+        let mut stack = [(0u32, 0u32, 0u32); 32];
+        let mut depth = 0;
+        let (mut node, mut first, mut count) = (0, 0, self.leaves.len() as u32);
+        loop {
+            if self.nodes[node as usize].is_near(region, reach * reach) {
+                if count > 1 {
+                    let left = count / 2;
+                    stack[depth] = (node + 2 * left, first + left, count - left);
+                    depth += 1;
+                    (node, count) = (node + 1, left);
+                    continue;
+                }
+                found.push(first as usize);
+            }
+            if depth == 0 {
+                return;
+            }
+            depth -= 1;
+            (node, first, count) = stack[depth];
+        }
+    }
+}
+
+/// Orders `points` into leaves and fills the boxes of their subtree.
+fn split(points: &mut [Point], nodes: &mut [Bounds]) {
+    let position = |point: &Point| Vector::new(point[0], point[1], point[2]);
+    if points.len() <= LEAF {
+        nodes[0] = Bounds::of(points.iter().map(position));
+        return;
+    }
+    // A sample tells the longest axis well enough. Its stride is odd, to cut across lattices.
+    let sample = Bounds::of(points.iter().step_by((points.len() / 24) | 1).map(position));
+    let axis = (sample.high - sample.low).imax();
+    let left_leaves = points.len().div_ceil(LEAF) / 2;
+    let by_axis =
+        |a: &Point, b: &Point| a[axis].partial_cmp(&b[axis]).unwrap_or(std::cmp::Ordering::Equal);
+    points.select_nth_unstable_by(left_leaves * LEAF, by_axis);
+    let (left, right) = points.split_at_mut(left_leaves * LEAF);
+    let (left_nodes, right_nodes) = nodes[1..].split_at_mut(2 * left_leaves - 1);
+    if left.len() > 4096 {
+        rayon::join(|| split(left, left_nodes), || split(right, right_nodes));
+    } else {
+        split(left, left_nodes);
+        split(right, right_nodes);
+    }
+    nodes[0] = left_nodes[0].union(&right_nodes[0]);
+}

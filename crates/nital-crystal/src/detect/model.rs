@@ -1,0 +1,125 @@
+use nital_core::neighbors::NeighborSearch;
+use nital_core::{Frame, Progress, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::{ClassId, DetectSettings, Method, SURFACE, bond_angle, steinhardt};
+
+/// All that is needed to label further frames with the same class ids.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Model {
+    pub settings: DetectSettings,
+    pub seed: u64,
+    /// By class id. A class has no name until it has been seen in a frame.
+    pub names: Vec<Option<String>>,
+    pub classifier: Classifier,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Classifier {
+    BondAngle(bond_angle::BondAngle),
+    Steinhardt(Box<steinhardt::Steinhardt>),
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+pub enum Findings {
+    BondAngle(bond_angle::Findings),
+    Steinhardt(steinhardt::Findings),
+}
+
+impl Classifier {
+    fn classes(&self) -> &[ClassId] {
+        match self {
+            Classifier::BondAngle(model) => &model.classes,
+            Classifier::Steinhardt(model) => &model.classes,
+        }
+    }
+}
+
+impl Model {
+    /// Checks that the parts of a model that was read from a file fit together.
+    pub fn check(&self) -> Result<()> {
+        let sound = match &self.classifier {
+            Classifier::BondAngle(model) => model.is_sound(),
+            Classifier::Steinhardt(model) => model.is_sound(),
+        };
+        let named =
+            self.classifier.classes().iter().all(|&class| usize::from(class) < self.names.len());
+        ensure!(sound && named, "the model is damaged: the sizes of its parts do not agree");
+        self.settings.check()
+    }
+
+    pub(super) fn label(&self, search: &NeighborSearch) -> Result<Vec<ClassId>> {
+        match &self.classifier {
+            Classifier::BondAngle(model) => model.label(search, &self.settings),
+            Classifier::Steinhardt(model) => model.label(search, &self.settings),
+        }
+    }
+}
+
+/// Gives `count` clusters the ids after [`SURFACE`], the one with the most atoms first.
+pub(super) fn rank_classes(
+    count: usize,
+    members: impl Iterator<Item = (usize, f64)>,
+) -> Vec<ClassId> {
+    let mut sizes = vec![0.0; count];
+    members.for_each(|(cluster, atoms)| sizes[cluster] += atoms);
+    let ahead =
+        |of: usize| (0..count).filter(|&other| (sizes[other], of) > (sizes[of], other)).count();
+    (0..count).map(|cluster| SURFACE + 1 + ahead(cluster) as ClassId).collect()
+}
+
+/// Collects what it needs from any number of frames, in bounded memory.
+pub struct Fitter {
+    settings: DetectSettings,
+    seed: u64,
+    samples: Samples,
+}
+
+enum Samples {
+    BondAngle(bond_angle::Samples),
+    Steinhardt(steinhardt::Samples),
+}
+
+impl Fitter {
+    pub fn new(settings: &DetectSettings, seed: u64) -> Result<Self> {
+        settings.check()?;
+        let samples = match settings.method {
+            Method::BondAngle => Samples::BondAngle(Default::default()),
+            Method::Steinhardt => Samples::Steinhardt(steinhardt::Samples::new()),
+        };
+        Ok(Fitter { settings: settings.clone(), seed, samples })
+    }
+
+    pub fn add(&mut self, frame: &Frame) -> Result<()> {
+        let search = NeighborSearch::of(frame)?;
+        match &mut self.samples {
+            Samples::BondAngle(samples) => samples.add(&search, &self.settings),
+            Samples::Steinhardt(samples) => samples.add(&search, &self.settings, self.seed),
+        }
+    }
+
+    pub fn finish(self, progress: &dyn Progress) -> Result<(Model, Findings)> {
+        let Fitter { settings, seed, samples } = self;
+        let (classifier, findings) = match samples {
+            Samples::BondAngle(samples) if !samples.is_empty() => {
+                let (model, findings) = samples.fit(&settings, seed, progress)?;
+                (Classifier::BondAngle(model), Findings::BondAngle(findings))
+            }
+            Samples::Steinhardt(samples) if !samples.is_empty() => {
+                let (model, findings) = samples.fit(&settings, seed, progress)?;
+                (Classifier::Steinhardt(Box::new(model)), Findings::Steinhardt(findings))
+            }
+            _ => {
+                return Err(nital_core::invalid!(
+                    "no atom has {} neighbours, so all count as surface; lower --min-neighbors",
+                    settings.min_neighbors
+                ));
+            }
+        };
+        let mut names = vec![None; classifier.classes().len() + 1];
+        names[usize::from(SURFACE)] = Some("surface".to_owned());
+        Ok((Model { settings, seed, names, classifier }, findings))
+    }
+}

@@ -1,0 +1,3 @@
+//! Finding the structures in a deformed crystal without being told what to look for.
+
+pub mod detect;

@@ -1,0 +1,132 @@
+//! Common neighbour analysis: the signature of a bond, and the classifiers built on it.
+
+use std::f64::consts::SQRT_2;
+
+use nital_core::neighbors::Neighbor;
+
+use crate::Structure;
+
+/// How many nearest neighbours the classifiers need.
+pub const NEIGHBORS: usize = 14;
+
+/// Of the atoms bonded to both ends of a bond: their number, the bonds among them, and the
+/// bonds in their largest connected group.
+pub type Signature = [u32; 3];
+
+/// The bonds among at most 32 neighbours of one atom, as a bit mask for each.
+#[derive(Clone, Copy, Default)]
+pub struct Shell([u32; Shell::CAPACITY]);
+
+impl Shell {
+    pub const CAPACITY: usize = 32;
+
+    /// `bonded(a, b)` says whether two of the `size` neighbours are bonded.
+    pub fn new(size: usize, bonded: impl Fn(usize, usize) -> bool) -> Shell {
+        let mut shell = Shell::default();
+        for a in 1..size {
+            for b in 0..a {
+                let bit = u32::from(bonded(a, b));
+                shell.0[a] |= bit << b;
+                shell.0[b] |= bit << a;
+            }
+        }
+        shell
+    }
+
+    /// The signature of the bond from the central atom to one neighbour.
+    pub fn signature(&self, neighbor: usize) -> Signature {
+        let common = self.0[neighbor];
+        let (mut unvisited, mut bonds, mut largest) = (common, 0, 0);
+        while unvisited != 0 {
+            let (mut frontier, mut ends) = (1 << unvisited.trailing_zeros(), 0);
+            while frontier != 0u32 {
+                let member = frontier.trailing_zeros();
+                let partners = self.0[member as usize] & common;
+                ends += partners.count_ones();
+                unvisited &= !(1 << member);
+                frontier = (frontier | partners) & unvisited;
+            }
+            bonds += ends / 2;
+            largest = largest.max(ends / 2);
+        }
+        [common.count_ones(), bonds, largest]
+    }
+
+    /// The structure whose signatures a shell of `size` has.
+    pub fn structure(&self, size: usize) -> Structure {
+        const KNOWN: [Signature; 5] = [[4, 2, 1], [4, 2, 2], [5, 5, 5], [4, 4, 4], [6, 6, 6]];
+        let mut counts = [0; 5];
+        for neighbor in 0..size {
+            let signature = self.signature(neighbor);
+            let Some(index) = KNOWN.iter().position(|known| *known == signature) else {
+                return Structure::Other;
+            };
+            counts[index] += 1;
+        }
+        match counts {
+            [12, 0, 0, 0, 0] => Structure::Fcc,
+            [6, 6, 0, 0, 0] => Structure::Hcp,
+            [0, 0, 12, 0, 0] => Structure::Ico,
+            [0, 0, 0, 6, 8] => Structure::Bcc,
+            _ => Structure::Other,
+        }
+    }
+}
+
+/// The shells to try, 12 and then 14, each with the length that its cutoff is a multiple of.
+/// For bcc that is the second-neighbour distance, to which the first eight are scaled.
+fn candidate_shells(nearest: &[Neighbor]) -> impl Iterator<Item = (&[Neighbor], f64)> {
+    [(12, 1.0), (14, 2.0 / 3f64.sqrt())].into_iter().filter_map(|(size, stretch)| {
+        let shell = nearest.get(..size)?;
+        let sum = |part: &[Neighbor]| part.iter().map(Neighbor::distance).sum::<f64>();
+        Some((shell, (stretch * sum(&shell[..8]) + sum(&shell[8..])) / size as f64))
+    })
+}
+
+fn separation_squared(shell: &[Neighbor], a: usize, b: usize) -> f64 {
+    (shell[a].vector - shell[b].vector).norm_squared()
+}
+
+/// Adaptive CNA (Stukowski 2012), from the 14 nearest neighbours in order.
+pub fn adaptive(nearest: &[Neighbor]) -> Structure {
+    let classify = |(shell, scale): (&[Neighbor], f64)| {
+        // OVITO rounds the factor for bcc.
+        let cutoff = scale * if shell.len() == 12 { (1.0 + SQRT_2) / 2.0 } else { 1.207 };
+        Shell::new(shell.len(), |a, b| separation_squared(shell, a, b) <= cutoff * cutoff)
+            .structure(shell.len())
+    };
+    candidate_shells(nearest)
+        .map(classify)
+        .find(|found| *found != Structure::Other)
+        .unwrap_or_default()
+}
+
+/// Interval CNA (Larsen 2020), from the 14 nearest neighbours in order: the structure that
+/// holds over the widest interval of cutoffs.
+pub fn interval(nearest: &[Neighbor]) -> Structure {
+    let (mut best, mut widest) = (Structure::Other, 0.0);
+    for (shell, scale) in candidate_shells(nearest) {
+        // An interval must begin within two thirds of the way to the next shell.
+        let latest_start = scale * (1.0 + 2.0 * SQRT_2) / 3.0;
+        let size = shell.len();
+        let mut squares = Vec::with_capacity(91);
+        for a in 1..size {
+            squares.extend((0..a).map(|b| separation_squared(shell, a, b)));
+        }
+        // A structure has a fixed number of bonds in its shell: 24 in fcc and hcp, 30 in an
+        // icosahedron, 36 in bcc. Only the cutoffs that give as many need to be tried.
+        for &bonds in if size == 12 { &[24, 30][..] } else { &[36] } {
+            let (inside, &mut next, _) = squares.select_nth_unstable_by(bonds, f64::total_cmp);
+            let longest = inside.iter().copied().fold(0.0, f64::max);
+            let width = next.sqrt() - longest.sqrt();
+            if longest.sqrt() < latest_start && width > widest {
+                let found = Shell::new(size, |a, b| separation_squared(shell, a, b) <= longest)
+                    .structure(size);
+                if found != Structure::Other {
+                    (best, widest) = (found, width);
+                }
+            }
+        }
+    }
+    best
+}

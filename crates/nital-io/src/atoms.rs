@@ -1,0 +1,114 @@
+//! From parsed rows to a frame: ids, types and names.
+
+use std::collections::{BTreeMap, HashMap};
+
+use nital_core::{Column, Frame, Result, Values};
+
+use crate::lines::Lines;
+use crate::number::parse_integer;
+use crate::rows::Rows;
+
+/// Gives each label a type number, the same in all frames of a file.
+#[derive(Default)]
+pub struct TypeNumbers(pub HashMap<String, u32>);
+
+impl TypeNumbers {
+    fn number(&mut self, label: &str) -> u32 {
+        let next = self.0.len() as u32 + 1;
+        *self.0.entry(label.to_owned()).or_insert(next)
+    }
+}
+
+/// Builds a frame from rows. The columns `id`, `type` and `element` are used up, and all others
+/// pass through.
+pub fn assemble(mut rows: Rows, numbers: &mut TypeNumbers, lines: &Lines) -> Result<Frame> {
+    let (count, first_line) = (rows.positions.len(), rows.first_line);
+    let fault = |row: usize, cause: String| lines.error_at(first_line + row as u64, cause);
+    let ids = match rows.take("id") {
+        Some(Values::Integer(ids)) => ids,
+        _ => (1..=count as i64).collect(),
+    };
+    if let Some((first, second)) = first_duplicate(&ids) {
+        let line = first_line + first as u64;
+        return Err(fault(
+            second,
+            format!("duplicate id {}, which line {line} has too", ids[first]),
+        ));
+    }
+    let mut frame = Frame { ids, ..Frame::default() };
+    let mut names = rows.take("element").or_else(|| rows.take("typelabel"));
+    match rows.take("type").or_else(|| names.take()) {
+        Some(Values::Integer(types)) => {
+            if let Some(row) = types.iter().position(|&number| u32::try_from(number).is_err()) {
+                return Err(fault(row, format!("{} is not a type number", types[row])));
+            }
+            frame.types = types.iter().map(|&number| number as u32).collect();
+        }
+        Some(Values::Text { labels, codes }) => type_by_label(&mut frame, &labels, &codes, numbers),
+        _ => frame.types = vec![1; count],
+    }
+    if let Some(Values::Text { labels, codes }) = names {
+        if let Some(names) = per_type(&frame.types, |row| &labels[codes[row] as usize]) {
+            for (number, name) in
+                names.into_iter().filter(|(_, name)| parse_integer(name).is_none())
+            {
+                frame.species.entry(number).or_default().name = Some(name.clone());
+            }
+        } else {
+            // One type holds several elements. The element matters more, so it becomes the type.
+            rows.columns.push(Column::integer(
+                "file_type",
+                frame.types.iter().map(|&number| number.into()),
+            ));
+            frame.species.clear();
+            type_by_label(&mut frame, &labels, &codes, numbers);
+        }
+    }
+    (frame.positions, frame.columns) = (rows.positions, rows.columns);
+    let masses =
+        frame.column("mass").and_then(|masses| per_type(&frame.types, |row| masses.number(row)));
+    for (number, mass) in masses.into_iter().flatten() {
+        frame.species.entry(number).or_default().mass = mass;
+    }
+    Ok(frame)
+}
+
+fn type_by_label(frame: &mut Frame, labels: &[String], codes: &[u32], numbers: &mut TypeNumbers) {
+    // LAMMPS writes type numbers where an XYZ file has elements.
+    let numeric = |label: &String| u32::try_from(parse_integer(label)?).ok();
+    let types: Vec<u32> = labels.iter().map(numeric).collect::<Option<_>>().unwrap_or_else(|| {
+        let named = |label: &String| {
+            let number = numbers.number(label);
+            frame.species.entry(number).or_default().name = Some(label.clone());
+            number
+        };
+        labels.iter().map(named).collect()
+    });
+    frame.types = codes.iter().map(|&code| types[code as usize]).collect();
+}
+
+/// The value that all atoms of each type share, if they do.
+fn per_type<T: PartialEq>(types: &[u32], value: impl Fn(usize) -> T) -> Option<BTreeMap<u32, T>> {
+    let mut shared = BTreeMap::new();
+    for (row, &number) in types.iter().enumerate() {
+        if *shared.entry(number).or_insert_with(|| value(row)) != value(row) {
+            return None;
+        }
+    }
+    Some(shared)
+}
+
+/// The rows of an id that occurs twice.
+fn first_duplicate(ids: &[i64]) -> Option<(usize, usize)> {
+    let (low, high) = (*ids.iter().min()?, *ids.iter().max()?);
+    let id = if high.abs_diff(low) / 8 < ids.len() as u64 {
+        let mut seen = vec![false; high.abs_diff(low) as usize + 1];
+        *ids.iter().find(|id| std::mem::replace(&mut seen[id.abs_diff(low) as usize], true))?
+    } else {
+        let mut sorted = ids.to_vec();
+        sorted.sort_unstable();
+        sorted.windows(2).find(|pair| pair[0] == pair[1])?[0]
+    };
+    let mut rows = (0..ids.len()).filter(|&row| ids[row] == id);
+    rows.next().zip(rows.next())
+}

@@ -1,0 +1,22 @@
+//! Reading and writing: LAMMPS dump and data, XYZ and POSCAR, with gzip and zstd; CSV and Parquet.
+
+mod atomic;
+mod atoms;
+mod compression;
+mod formats;
+mod lines;
+mod number;
+mod parquet_table;
+mod reader;
+mod rows;
+mod selection;
+mod table;
+mod writer;
+
+pub use atomic::{AtomicFile, write_whole};
+pub use formats::Format;
+pub use lines::{Line, Lines};
+pub use number::parse_real;
+pub use reader::Reader;
+pub use selection::{FrameRange, Trajectory};
+pub use writer::Writer;

@@ -1,0 +1,203 @@
+//! A text file as numbered lines, singly or in large blocks.
+
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use nital_core::{Error, Result};
+
+use crate::compression::decompress;
+use crate::number::{parse_integer, parse_real};
+
+/// The longest line in bytes, and the least that is read at a time.
+const MAX_LINE: usize = 1 << 20;
+
+pub struct Lines {
+    source: Box<dyn Read + Send>,
+    path: PathBuf,
+    buffer: Vec<u8>,
+    /// Where the unread part of the buffer begins.
+    start: usize,
+    consumed: u64,
+    exhausted: bool,
+    /// The file's last line has no newline, and one was supplied.
+    unterminated: bool,
+    /// The compressed stream stops short.
+    broken_off: bool,
+}
+
+/// One line, without its ending.
+#[derive(Clone)]
+pub struct Line {
+    pub text: String,
+    pub number: u64,
+    path: PathBuf,
+}
+
+impl Lines {
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::new(std::fs::File::open(path).map_err(Error::io(path))?, path)
+    }
+
+    /// Reads from any source, compressed or not. `path` is what messages call it.
+    pub fn new(source: impl Read + Send + 'static, path: &Path) -> Result<Self> {
+        let bytes = decompress(source).map_err(Error::io(path))?;
+        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+        Ok(Lines {
+            source: Box::new(text),
+            path: path.to_owned(),
+            buffer: Vec::new(),
+            start: 0,
+            consumed: 0,
+            exhausted: false,
+            unterminated: false,
+            broken_off: false,
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The number of the line that would be read next.
+    pub fn next_number(&self) -> u64 {
+        self.consumed + 1
+    }
+
+    pub fn error_at(&self, line: u64, cause: impl ToString) -> Error {
+        Error::Parse { path: self.path.clone(), line, cause: cause.to_string() }
+    }
+
+    /// The buffered text, which holds at least one whole line unless the file has ended.
+    pub(crate) fn upcoming(&mut self) -> Result<&[u8]> {
+        while !self.exhausted && memchr::memchr(b'\n', &self.buffer[self.start..]).is_none() {
+            if self.buffer.len() - self.start > MAX_LINE {
+                return Err(
+                    self.error_at(self.next_number(), "the line is longer than the limit of 1 MiB")
+                );
+            }
+            self.buffer.drain(..std::mem::take(&mut self.start));
+            self.buffer.reserve(MAX_LINE);
+            match (&mut self.source).take(MAX_LINE as u64).read_to_end(&mut self.buffer) {
+                Ok(read) => self.exhausted = read < MAX_LINE,
+                Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
+                    (self.exhausted, self.broken_off) = (true, true);
+                }
+                Err(error) => return Err(self.error_at(self.next_number(), error)),
+            }
+            if self.exhausted && self.buffer.last().is_some_and(|&byte| byte != b'\n') {
+                self.buffer.push(b'\n');
+                self.unterminated = true;
+            }
+        }
+        Ok(&self.buffer[self.start..])
+    }
+
+    /// Up to `most` whole lines and their count, which is zero only at the end of the file.
+    pub(crate) fn block(&mut self, most: usize) -> Result<(&[u8], usize)> {
+        let text = self.upcoming()?;
+        let buffered = if most > 1 { memchr::memchr_iter(b'\n', text).count() } else { usize::MAX };
+        let (last, count) = if buffered <= most {
+            (memchr::memrchr(b'\n', text), buffered)
+        } else {
+            (memchr::memchr_iter(b'\n', text).nth(most - 1), most)
+        };
+        let Some(last) = last else { return Ok((&[], 0)) };
+        self.start += last + 1;
+        self.consumed += count as u64;
+        Ok((&self.buffer[self.start - last - 1..self.start], count))
+    }
+
+    pub fn peek(&mut self) -> Result<Option<Line>> {
+        let text = self.upcoming()?;
+        let line = memchr::memchr(b'\n', text)
+            .map(|end| String::from_utf8_lossy(&text[..end]).trim().to_owned());
+        Ok(line.map(|text| Line { text, number: self.next_number(), path: self.path.clone() }))
+    }
+
+    /// The next line, which must exist and should hold `what`.
+    pub fn expect(&mut self, what: &str) -> Result<Line> {
+        let line = self.peek()?;
+        self.block(1)?;
+        line.ok_or_else(|| {
+            self.error_at(self.next_number(), format!("expected {what}, got the end of the file"))
+        })
+    }
+
+    /// Passes over blank lines and `#` comments, and shows the line after them.
+    pub fn peek_content(&mut self) -> Result<Option<Line>> {
+        loop {
+            match self.peek()? {
+                Some(line) if line.words().is_empty() => drop(self.block(1)?),
+                other => return Ok(other),
+            }
+        }
+    }
+
+    /// The next line that is neither blank nor a comment.
+    pub fn expect_content(&mut self, what: &str) -> Result<Line> {
+        self.peek_content()?;
+        self.expect(what)
+    }
+
+    /// Whether `line` is past the last line that is known to be whole.
+    pub(crate) fn is_cut_at(&self, line: u64) -> bool {
+        let unread = memchr::memchr_iter(b'\n', &self.buffer[self.start..]).count() as u64;
+        self.exhausted && line + u64::from(self.unterminated) > self.consumed + unread
+    }
+
+    pub(crate) fn is_broken_off(&self) -> bool {
+        self.broken_off
+    }
+}
+
+impl Line {
+    pub fn error(&self, cause: impl ToString) -> Error {
+        Error::Parse { path: self.path.clone(), line: self.number, cause: cause.to_string() }
+    }
+
+    pub fn unexpected(&self, what: &str) -> Error {
+        self.error(expected(what, &self.text))
+    }
+
+    /// The words before any `#` comment.
+    pub fn words(&self) -> Vec<&str> {
+        self.text.split('#').next().unwrap_or("").split_whitespace().collect()
+    }
+
+    pub fn comment(&self) -> Option<&str> {
+        self.text.split_once('#').map(|(_, comment)| comment.trim())
+    }
+
+    /// The finite numbers with which the line begins.
+    pub fn leading_reals(&self) -> Vec<f64> {
+        let finite = |word| parse_real(word).filter(|value| value.is_finite());
+        self.words().into_iter().map_while(finite).collect()
+    }
+
+    /// The first `N` words as finite numbers.
+    pub fn reals<const N: usize>(&self, what: &str) -> Result<[f64; N]> {
+        self.leading_reals().first_chunk().copied().ok_or_else(|| self.unexpected(what))
+    }
+
+    /// The first word as a whole number.
+    pub fn integer<T: TryFrom<i64>>(&self, what: &str) -> Result<T> {
+        let value = self.words().first().and_then(parse_integer);
+        value.and_then(|value| T::try_from(value).ok()).ok_or_else(|| self.unexpected(what))
+    }
+}
+
+/// "expected X, got Y", with Y cut short and its control characters made visible.
+pub(crate) fn expected(what: &str, got: &str) -> String {
+    if got.is_empty() {
+        return format!("expected {what}, got an empty line");
+    }
+    let shown: String =
+        got.chars().take(60).map(|c| if c.is_control() { '\u{fffd}' } else { c }).collect();
+    let hint = if got.contains(',') {
+        " (numbers need a decimal point, and spaces between them)"
+    } else {
+        ""
+    };
+    format!("expected {what}, got `{shown}`{hint}")
+}

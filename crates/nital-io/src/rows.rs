@@ -1,0 +1,276 @@
+//! The parallel parser of atom rows, which all formats share.
+
+use nital_core::{Column, MAX_ATOMS, Result, Values, Vector};
+use rayon::prelude::*;
+
+use crate::lines::{Line, Lines, expected};
+use crate::number::{parse_integer, parse_real};
+
+/// Bytes per parallel task.
+const PIECE: usize = 1 << 16;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    /// One axis of the position, which must be finite.
+    Coordinate(usize),
+    Integer,
+    Real,
+    Text,
+}
+
+impl Kind {
+    /// The kind of a column whose format does not say, from its name and its first value.
+    /// Unknown numbers are real, since a `0` in one frame may be `0.5` in the next.
+    pub fn infer(name: &str, first: Option<&str>) -> Kind {
+        const WHOLE: [&str; 9] = ["id", "type", "mol", "ix", "iy", "iz", "proc", "frame", "class"];
+        let numeric = first.is_none_or(|word| parse_real(word).is_some() || word.ends_with("nan"));
+        match name {
+            "id" => Kind::Integer,
+            "element" | "typelabel" => Kind::Text,
+            _ if !numeric => Kind::Text,
+            _ if WHOLE.contains(&name) || name.starts_with("i_") => Kind::Integer,
+            _ => Kind::Real,
+        }
+    }
+}
+
+/// The columns of a block of rows.
+pub struct Layout {
+    pub fields: Vec<(String, Kind)>,
+    /// Whether words after the last field are a remark, and not an error.
+    pub remarks: bool,
+}
+
+#[derive(Default)]
+pub struct Rows {
+    pub positions: Vec<Vector>,
+    /// The fields other than coordinates.
+    pub columns: Vec<Column>,
+    pub first_line: u64,
+}
+
+/// The atom count on a header line.
+pub fn atom_count(line: &Line) -> Result<usize> {
+    match line.integer("the number of atoms")? {
+        count if count > MAX_ATOMS => {
+            Err(line.error(format!("{count} atoms are past the limit of {MAX_ATOMS}")))
+        }
+        count => Ok(count),
+    }
+}
+
+fn too_few(declared: usize, found: usize) -> String {
+    format!("the header declares {declared} atoms, but only {found} follow")
+}
+
+/// Passes over `count` rows without parsing them.
+pub fn skip(lines: &mut Lines, count: usize) -> Result<()> {
+    let mut done = 0;
+    while done < count {
+        match lines.block(count - done)?.1 {
+            0 => return Err(lines.error_at(lines.next_number(), too_few(count, done))),
+            more => done += more,
+        }
+    }
+    Ok(())
+}
+
+impl Layout {
+    pub fn read(&self, lines: &mut Lines, count: usize) -> Result<Rows> {
+        // The header is not trusted with memory: storage grows as rows really arrive.
+        let mut all = self.empty(0);
+        all.first_line = lines.next_number();
+        while all.positions.len() < count {
+            let (block, found) = lines.block(count - all.positions.len())?;
+            if found == 0 {
+                return Err(
+                    lines.error_at(lines.next_number(), too_few(count, all.positions.len()))
+                );
+            }
+            let pieces: Vec<_> =
+                pieces(block).into_par_iter().map(|piece| self.parse(piece)).collect();
+            for (rows, failure) in pieces {
+                let done = all.positions.len() + rows.positions.len();
+                if let Some((cause, is_row)) = failure {
+                    let cause =
+                        if is_row { cause } else { format!("{}: {cause}", too_few(count, done)) };
+                    return Err(lines.error_at(all.first_line + done as u64, cause));
+                }
+                all.append(rows);
+            }
+        }
+        Ok(all)
+    }
+
+    fn empty(&self, capacity: usize) -> Rows {
+        let column = |(name, kind): &(String, Kind)| {
+            let values = match kind {
+                Kind::Coordinate(_) => return None,
+                Kind::Integer => Values::Integer(Vec::with_capacity(capacity)),
+                Kind::Real => Values::Real(Vec::with_capacity(capacity)),
+                Kind::Text => {
+                    Values::Text { labels: Vec::new(), codes: Vec::with_capacity(capacity) }
+                }
+            };
+            Some(Column { name: name.clone(), values })
+        };
+        let columns = self.fields.iter().filter_map(column).collect();
+        Rows { positions: Vec::with_capacity(capacity), columns, first_line: 0 }
+    }
+
+    /// The rows up to the first bad line, with its fault and whether it looks like a row at all.
+    fn parse(&self, mut text: &[u8]) -> (Rows, Option<(String, bool)>) {
+        let mut rows = self.empty(memchr::memchr_iter(b'\n', text).count());
+        while !text.is_empty() {
+            match self.parse_row(text, &mut rows) {
+                Ok(rest) => text = rest,
+                Err(field) => return (rows, Some(self.explain(text, field))),
+            }
+        }
+        (rows, None)
+    }
+
+    /// Returns the text after this row, or the index of the field that failed.
+    #[inline]
+    fn parse_row<'a>(&self, mut text: &'a [u8], rows: &mut Rows) -> Result<&'a [u8], usize> {
+        let mut position = Vector::zeros();
+        let mut columns = rows.columns.iter_mut();
+        for (field, (_, kind)) in self.fields.iter().enumerate() {
+            text = skip_blanks(text);
+            if let Kind::Coordinate(axis) = *kind {
+                position[axis] =
+                    take_real(&mut text).filter(|value| value.is_finite()).ok_or(field)?;
+                continue;
+            }
+            match &mut columns.next().ok_or(field)?.values {
+                Values::Integer(values) => {
+                    values.push(parse_integer(take_word(&mut text)).ok_or(field)?)
+                }
+                Values::Real(values) => values.push(take_real(&mut text).ok_or(field)?),
+                Values::Text { labels, codes } => {
+                    codes.push(intern(labels, take_text(&mut text).ok_or(field)?))
+                }
+            }
+        }
+        text = skip_blanks(text);
+        let end = match text.first() {
+            Some(b'\n') => 0,
+            Some(&byte) if byte == b'#' || self.remarks => memchr::memchr(b'\n', text).unwrap_or(0),
+            _ => return Err(self.fields.len()),
+        };
+        rows.positions.push(position);
+        Ok(&text[end + 1..])
+    }
+
+    #[cold]
+    fn explain(&self, text: &[u8], field: usize) -> (String, bool) {
+        let line = String::from_utf8_lossy(&text[..memchr::memchr(b'\n', text).unwrap_or(0)]);
+        let words: Vec<&str> = line.split_ascii_whitespace().collect();
+        if words.len() <= 1 || words[0] == "ITEM:" {
+            return (expected("an atom", line.trim()), false);
+        }
+        let cause = match (self.fields.get(field), words.get(field)) {
+            (Some((name, Kind::Integer)), Some(word)) => {
+                expected(&format!("a whole number for `{name}`"), word)
+            }
+            (Some((name, _)), Some(word)) => {
+                expected(&format!("a finite number for `{name}`"), word)
+            }
+            _ => {
+                let names: Vec<&str> = self.fields.iter().map(|(name, _)| name.as_str()).collect();
+                format!(
+                    "expected {} values ({}), got {}",
+                    names.len(),
+                    names.join(" "),
+                    words.len()
+                )
+            }
+        };
+        (cause, true)
+    }
+}
+
+impl Rows {
+    fn append(&mut self, mut more: Rows) {
+        self.positions.append(&mut more.positions);
+        for (column, more) in self.columns.iter_mut().zip(more.columns) {
+            match (&mut column.values, more.values) {
+                (Values::Integer(values), Values::Integer(more)) => values.extend(more),
+                (Values::Real(values), Values::Real(more)) => values.extend(more),
+                (Values::Text { labels, codes }, Values::Text { labels: names, codes: more }) => {
+                    let renumbered: Vec<u32> =
+                        names.iter().map(|name| intern(labels, name.as_bytes())).collect();
+                    codes.extend(more.iter().map(|&code| renumbered[code as usize]));
+                }
+                _ => unreachable!("all pieces come from one layout"),
+            }
+        }
+    }
+
+    /// Removes a column and returns its values.
+    pub fn take(&mut self, name: &str) -> Option<Values> {
+        let index = self.columns.iter().position(|column| column.name == name)?;
+        Some(self.columns.remove(index).values)
+    }
+}
+
+/// The code of a label. Only the first few are searched, so that a column of unique names
+/// stays linear in time; a later label may therefore have several codes.
+fn intern(labels: &mut Vec<String>, label: &[u8]) -> u32 {
+    let known = labels.iter().take(256).position(|known| known.as_bytes() == label);
+    known.unwrap_or_else(|| {
+        labels.push(String::from_utf8_lossy(label).into_owned());
+        labels.len() - 1
+    }) as u32
+}
+
+/// Cuts whole lines into pieces of whole lines.
+fn pieces(mut block: &[u8]) -> Vec<&[u8]> {
+    let mut pieces = Vec::new();
+    while !block.is_empty() {
+        let newline = block.get(PIECE..).and_then(|rest| memchr::memchr(b'\n', rest));
+        let (piece, rest) =
+            block.split_at(newline.map_or(block.len(), |offset| PIECE + offset + 1));
+        pieces.push(piece);
+        block = rest;
+    }
+    pieces
+}
+
+#[inline]
+fn skip_blanks(mut text: &[u8]) -> &[u8] {
+    while let [b' ' | b'\t' | b'\r', rest @ ..] = text {
+        text = rest;
+    }
+    text
+}
+
+#[inline]
+fn take_word<'a>(text: &mut &'a [u8]) -> &'a [u8] {
+    let length = text.iter().position(|&byte| byte <= b' ').unwrap_or(text.len());
+    let word;
+    (word, *text) = text.split_at(length);
+    word
+}
+
+#[inline]
+fn take_real(text: &mut &[u8]) -> Option<f64> {
+    match fast_float2::parse_partial(*text) {
+        Ok((value, length)) if text.get(length).is_some_and(|&byte| byte <= b' ') => {
+            *text = &text[length..];
+            Some(value)
+        }
+        _ => parse_real(take_word(text)),
+    }
+}
+
+/// A word, or the text between double quotes.
+fn take_text<'a>(text: &mut &'a [u8]) -> Option<&'a [u8]> {
+    if let [b'"', rest @ ..] = *text
+        && let Some(end) = memchr::memchr2(b'"', b'\n', rest).filter(|&end| rest[end] == b'"')
+    {
+        *text = &rest[end + 1..];
+        return Some(&rest[..end]);
+    }
+    Some(take_word(text)).filter(|word| !word.is_empty())
+}

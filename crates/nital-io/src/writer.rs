@@ -1,0 +1,147 @@
+use std::io;
+use std::path::{Path, PathBuf};
+
+use nital_core::{Column, Error, Frame, Progress, Result, ensure, invalid};
+
+use crate::AtomicFile;
+use crate::compression::{Sink, split_name};
+use crate::formats::{Format, data, dump, poscar, xyz};
+use crate::parquet_table::ParquetWriter;
+use crate::rows::Kind;
+use crate::table::Table;
+
+/// Writes frames or tables one after another. The file appears only on [`Writer::finish`].
+pub struct Writer {
+    path: PathBuf,
+    format: Format,
+    /// `None` until Parquet has seen its first table.
+    output: Option<Output>,
+    written: usize,
+    /// The names and kinds of a table's columns, which cannot change.
+    schema: Vec<(String, Kind)>,
+}
+
+enum Output {
+    Text(Sink),
+    Parquet(Box<ParquetWriter>),
+}
+
+impl Writer {
+    /// The format follows from the file name, unless it is given.
+    pub fn create(path: &Path, format: Option<Format>) -> Result<Self> {
+        let format = format.map_or_else(|| Format::of_name(path), Ok)?;
+        let output = if format == Format::Parquet {
+            ensure!(
+                split_name(path).1.is_empty(),
+                "{}: Parquet has compression of its own",
+                path.display()
+            );
+            None
+        } else {
+            Some(Output::Text(Sink::new(AtomicFile::create(path)?, path).map_err(Error::io(path))?))
+        };
+        Ok(Writer { path: path.to_owned(), format, output, written: 0, schema: Vec::new() })
+    }
+
+    /// Writes a whole CSV or Parquet file.
+    pub fn save_columns(path: &Path, columns: &[Column]) -> Result<()> {
+        let mut writer = Writer::create(path, None)?;
+        writer.write_columns(columns)?;
+        writer.finish()
+    }
+
+    /// Writes a whole file of frames.
+    pub fn save_frames<'a>(
+        path: &Path,
+        frames: impl IntoIterator<Item = &'a Frame>,
+        progress: &dyn Progress,
+    ) -> Result<()> {
+        let mut writer = Writer::create(path, None)?;
+        frames.into_iter().try_for_each(|frame| writer.write_frame(frame, progress))?;
+        writer.finish()
+    }
+
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// Warns of whatever the format cannot hold.
+    pub fn write_frame(&mut self, frame: &Frame, progress: &dyn Progress) -> Result<()> {
+        let (format, path) = (self.format, self.path.as_path());
+        let out = match &mut self.output {
+            Some(Output::Text(sink)) if !format.is_table() => sink.stream(),
+            _ => return self.write_table(Table::of_frame(frame)),
+        };
+        if let Some(stored) = format.stored_columns() {
+            ensure!(
+                self.written == 0,
+                "{}: a {format} file holds one frame; choose it with --frames",
+                path.display()
+            );
+            let names = frame.columns.iter().map(|column| column.name.as_str());
+            let lost: Vec<&str> = names.filter(|name| !stored.contains(name)).collect();
+            if !lost.is_empty() {
+                progress.warn(&format!(
+                    "a {format} file has no place for the columns {}",
+                    lost.join(", ")
+                ));
+            }
+        }
+        match format {
+            Format::Dump => dump::write(out, frame, self.written),
+            Format::Data => data::write(out, frame),
+            Format::Poscar => poscar::write(out, frame, &frame.elements()?),
+            _ => xyz::write(out, frame),
+        }
+        .map_err(Error::io(path))?;
+        self.written += 1;
+        Ok(())
+    }
+
+    pub fn write_columns(&mut self, columns: &[Column]) -> Result<()> {
+        ensure!(
+            self.format.is_table(),
+            "{}: a table must be .csv or .parquet",
+            self.path.display()
+        );
+        self.write_table(Table::of_columns(columns))
+    }
+
+    fn write_table(&mut self, table: Table) -> Result<()> {
+        let path = self.path.as_path();
+        let schema: Vec<_> =
+            table.columns.iter().map(|(name, view)| (name.to_string(), view.kind())).collect();
+        if self.written > 0 && schema != self.schema {
+            let names = table.names().join(" ");
+            return Err(invalid!(
+                "{}: the columns change to `{names}`, which one table cannot hold",
+                path.display()
+            ));
+        }
+        self.schema = schema;
+        let output = match &mut self.output {
+            Some(output) => output,
+            empty => {
+                let writer = ParquetWriter::new(AtomicFile::create(path)?, &table)
+                    .map_err(Error::io(path))?;
+                empty.insert(Output::Parquet(Box::new(writer)))
+            }
+        };
+        match output {
+            Output::Text(sink) => table.write_csv(sink.stream(), self.written == 0),
+            Output::Parquet(writer) => writer.write(&table).map_err(io::Error::other),
+        }
+        .map_err(Error::io(path))?;
+        self.written += 1;
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<()> {
+        let file = match self.output {
+            Some(Output::Text(sink)) => sink.finish(),
+            Some(Output::Parquet(writer)) => writer.finish().map_err(io::Error::other),
+            None => Err(io::Error::other("there is nothing to write")),
+        };
+        file.map_err(Error::io(&self.path))?.commit()
+    }
+}

@@ -1,0 +1,275 @@
+//! Figures to SVG. Only this file knows the plotting library.
+
+use std::ops::Range;
+
+use plotters::coord::Shift;
+use plotters::prelude::*;
+use plotters::style::Color as _;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+use super::{Figure, Series, Style};
+use crate::palette::{self, Color};
+
+const WIDTH: i32 = 560;
+const HEIGHT: i32 = 380;
+const LEGEND_ROW: i32 = 22;
+/// The library draws text at four fifths of this size.
+const FONT: (&str, i32) = ("sans-serif", 18);
+/// A generous width of one letter in that font, in pixels.
+const LETTER: i32 = 8;
+
+type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
+
+fn paint([red, green, blue]: Color) -> RGBColor {
+    RGBColor(red, green, blue)
+}
+
+fn text(horizontal: HPos) -> TextStyle<'static> {
+    FONT.into_font().color(&paint(palette::INK)).pos(Pos::new(horizontal, VPos::Center))
+}
+
+/// The extent of the finite values with a margin, never empty.
+fn extent(values: impl Iterator<Item = f64>, margin: f64) -> Range<f64> {
+    let bounds = values.filter(|value| value.is_finite()).map(|value| (value, value));
+    let (low, high) = bounds.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or((0.0, 1.0));
+    let pad = if high - low > 1e-9 * high.abs() {
+        margin * (high - low)
+    } else {
+        (0.1 * high.abs()).max(0.5)
+    };
+    low - pad..high + pad
+}
+
+/// A tick's label, without the noise of its last digits.
+fn tick(value: f64) -> String {
+    let value: f64 = format!("{value:.7e}").parse().unwrap_or(value);
+    let label = match value.abs() {
+        0.0..1e-14 => "0".to_owned(),
+        1e-4..1e6 => value.to_string(),
+        _ => format!("{value:e}"),
+    };
+    label.replace('-', "−")
+}
+
+impl Figure {
+    pub fn to_svg(&self) -> String {
+        // Legend entries flow in rows above the axes, where they cannot hide data.
+        let (mut entries, mut cursor) = (Vec::new(), (70, 14));
+        for series in self.series.iter().filter(|series| !series.label.is_empty()) {
+            let width = 36 + LETTER * series.label.chars().count() as i32;
+            if cursor.0 + width > WIDTH && cursor.0 > 70 {
+                cursor = (70, cursor.1 + LEGEND_ROW);
+            }
+            entries.push((series, cursor));
+            cursor.0 += width;
+        }
+        let top = if entries.is_empty() { 0 } else { cursor.1 + 4 };
+        let mut svg = String::new();
+        let root =
+            SVGBackend::with_string(&mut svg, (WIDTH as u32, (top + HEIGHT + self.slant()) as u32))
+                .into_drawing_area();
+        let draw = || -> Drawn {
+            root.fill(&WHITE)?;
+            entries
+                .iter()
+                .try_for_each(|(series, place)| draw_legend_entry(&root, series, *place))?;
+            let area = root.margin(top, 0, 0, 0);
+            match &self.z_label {
+                Some(z_label) => self.draw_in_space(&area, z_label)?,
+                None => self.draw_in_plane(&area, &root)?,
+            }
+            root.present()
+        };
+        draw().expect("drawing to a string cannot fail");
+        drop(root);
+        svg
+    }
+
+    /// The extra height that category names need when they are too long to lie side by side.
+    fn slant(&self) -> i32 {
+        let longest =
+            self.categories.iter().map(|name| name.chars().count() as i32).max().unwrap_or(0);
+        if longest * LETTER * self.categories.len() as i32 > WIDTH - 100 {
+            longest * LETTER - 16
+        } else {
+            0
+        }
+    }
+
+    fn draw_in_plane(&self, area: &Area, root: &Area) -> Drawn {
+        let height = |y: f64| if self.logarithmic { y.log10() } else { y };
+        let points = || self.series.iter().flat_map(|series| &series.points);
+        let bars = self.series.iter().filter(|series| series.style == Style::Bars).count();
+        let sides = if bars > 0 { [-0.55, 0.55] } else { [0.0; 2] };
+        let xs = extent(
+            points().flat_map(|point| sides.map(|side| point[0] + side)).chain(self.marks.clone()),
+            0.03,
+        );
+        let ends = self.series.iter().flat_map(|series| series.intervals.as_flattened()).copied();
+        let floor = (bars > 0).then_some(if self.logarithmic { 0.5 } else { self.baseline });
+        let mut ys =
+            extent(points().map(|point| point[1]).chain(ends).chain(floor).map(height), 0.05);
+        if let Some(floor) = floor.filter(|&floor| points().all(|point| point[1] >= floor)) {
+            ys.start = height(floor);
+        }
+        let whole_x = points().all(|point| point[0].fract() == 0.0);
+        let decades = self.logarithmic && ys.end - ys.start > 2.0;
+        let x_tick = |x: &f64| {
+            if !self.categories.is_empty() || (whole_x && (x - x.round()).abs() > 1e-6) {
+                String::new()
+            } else {
+                tick(*x)
+            }
+        };
+        let y_tick = |y: &f64| match self.logarithmic {
+            true if decades && (y - y.round()).abs() > 1e-6 => String::new(),
+            true => tick(format!("{:.1e}", 10f64.powf(*y)).parse().unwrap_or(0.0)),
+            false => tick(*y),
+        };
+        let mut chart = (ChartBuilder::on(area).margin(10).margin_right(22))
+            .x_label_area_size(46 + self.slant())
+            .y_label_area_size(76)
+            .build_cartesian_2d(xs, ys.clone())?;
+        (chart
+            .configure_mesh()
+            .disable_x_mesh()
+            .max_light_lines(0)
+            .bold_line_style(RGBColor(232, 232, 232)))
+        .x_labels(if self.categories.is_empty() { 10 } else { 0 })
+        .y_labels(8)
+        .x_label_formatter(&x_tick)
+        .y_label_formatter(&y_tick)
+        .x_desc(&self.x_label)
+        .y_desc(&self.y_label)
+        .label_style(FONT)
+        .draw()?;
+        for (index, name) in self.categories.iter().enumerate() {
+            let (x, y) = chart.backend_coord(&(index as f64, ys.start));
+            match self.slant() {
+                0 => root.draw_text(name, &text(HPos::Center), (x, y + 14))?,
+                _ => root.draw_text(
+                    name,
+                    &text(HPos::Right).transform(FontTransform::Rotate270),
+                    (x, y + 6),
+                )?,
+            }
+        }
+        for &x in &self.marks {
+            chart.draw_series(DashedLineSeries::new(
+                [(x, ys.start), (x, ys.end)],
+                4,
+                4,
+                RGBColor(120, 120, 120).into(),
+            ))?;
+        }
+        let mut bar = 0.0;
+        for series in &self.series {
+            let (color, width) = (paint(series.color), 0.8 / bars.max(1) as f64);
+            let shift = if series.style == Style::Bars { (bar + 0.5) * width - 0.4 } else { 0.0 };
+            let points = series
+                .points
+                .iter()
+                .map(|&[x, y]| (x + shift, height(y)))
+                .filter(|point| point.1.is_finite());
+            let size = if series.points.len() > 500 { 2 } else { 3 };
+            match series.style {
+                Style::Line => chart.draw_series(LineSeries::new(points, color.stroke_width(2))),
+                Style::Dashed => {
+                    chart.draw_series(DashedLineSeries::new(points, 6, 4, color.stroke_width(2)))
+                }
+                Style::Dotted => chart.draw_series(
+                    LineSeries::new(points, color.filled().stroke_width(2)).point_size(size),
+                ),
+                Style::Points => chart.draw_series(
+                    points.map(|point| Circle::new(point, size + 1, color.mix(0.8).filled())),
+                ),
+                Style::Rings => chart
+                    .draw_series(points.map(|point| Circle::new(point, 8, color.stroke_width(2)))),
+                Style::Bars => {
+                    bar += 1.0;
+                    let base = height(floor.unwrap_or(0.0));
+                    chart.draw_series(points.map(|(x, y)| {
+                        Rectangle::new(
+                            [(x - width / 2.0, base), (x + width / 2.0, y)],
+                            color.filled(),
+                        )
+                    }))
+                }
+            }?;
+            let whisker = |(point, ends): (&[f64; 2], &[f64; 2])| {
+                PathElement::new(ends.map(|y| (point[0] + shift, height(y))), paint(palette::INK))
+            };
+            chart.draw_series(series.points.iter().zip(&series.intervals).map(whisker))?;
+        }
+        Ok(())
+    }
+
+    fn draw_in_space(&self, area: &Area, z_label: &str) -> Drawn {
+        // The library's second axis points up.
+        let of = |series: &Series| -> Vec<_> {
+            series.points.iter().zip(&series.depths).map(|(&[x, y], &z)| (x, z, y)).collect()
+        };
+        let all: Vec<_> = self.series.iter().flat_map(of).collect();
+        let [xs, zs, ys] =
+            [|p: &(f64, f64, f64)| p.0, |p: &(f64, f64, f64)| p.1, |p: &(f64, f64, f64)| p.2]
+                .map(|part| extent(all.iter().map(part), 0.08));
+        let mut chart = ChartBuilder::on(area).margin_bottom(24).build_cartesian_3d(
+            xs.clone(),
+            zs.clone(),
+            ys.clone(),
+        )?;
+        chart.with_projection(|mut view| {
+            (view.yaw, view.pitch, view.scale) = (0.62, 0.33, 0.86);
+            view.into_matrix()
+        });
+        let label = |value: &f64| tick(*value);
+        (chart
+            .configure_axes()
+            .label_style(FONT)
+            .max_light_lines(0)
+            .x_labels(5)
+            .y_labels(5)
+            .z_labels(5))
+        .x_formatter(&label)
+        .y_formatter(&label)
+        .z_formatter(&label)
+        .axis_panel_style(RGBColor(248, 248, 248))
+        .bold_grid_style(RGBColor(220, 220, 220))
+        .draw()?;
+        for series in &self.series {
+            let color = paint(series.color);
+            let (size, style) = if series.style == Style::Rings {
+                (8, color.stroke_width(2))
+            } else {
+                (4, color.mix(0.85).filled())
+            };
+            chart
+                .draw_series(of(series).into_iter().map(|point| Circle::new(point, size, style)))?;
+        }
+        area.draw_text(&self.x_label, &text(HPos::Center), (WIDTH * 30 / 100, HEIGHT - 22))?;
+        area.draw_text(&self.y_label, &text(HPos::Center), (WIDTH * 76 / 100, HEIGHT - 30))?;
+        area.draw_text(z_label, &text(HPos::Center), (WIDTH * 9 / 100, HEIGHT * 45 / 100))
+    }
+}
+
+fn draw_legend_entry(root: &Area, series: &Series, (x, y): (i32, i32)) -> Drawn {
+    let color = paint(series.color);
+    match series.style {
+        Style::Line | Style::Dotted => {
+            root.draw(&PathElement::new([(x, y), (x + 18, y)], color.stroke_width(3)))?
+        }
+        Style::Dashed => [0, 11].iter().try_for_each(|start| {
+            root.draw(&PathElement::new(
+                [(x + start, y), (x + start + 7, y)],
+                color.stroke_width(2),
+            ))
+        })?,
+        Style::Points => root.draw(&Circle::new((x + 11, y), 5, color.filled()))?,
+        Style::Rings => root.draw(&Circle::new((x + 11, y), 6, color.stroke_width(2)))?,
+        Style::Bars => {
+            root.draw(&Rectangle::new([(x + 5, y - 6), (x + 17, y + 6)], color.filled()))?
+        }
+    }
+    root.draw_text(&series.label, &text(HPos::Left), (x + 23, y))
+}

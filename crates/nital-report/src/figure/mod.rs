@@ -1,0 +1,124 @@
+//! A figure as plain data, which becomes a drawing and a table of its numbers.
+
+mod draw;
+
+use crate::palette::Color;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Style {
+    Line,
+    Dashed,
+    /// A line with a dot at each point.
+    Dotted,
+    Points,
+    /// Large open circles, to single points out.
+    Rings,
+    /// Bars at whole x. Several series stand side by side.
+    Bars,
+}
+
+pub struct Series {
+    /// Empty for a series that needs no entry in the legend.
+    pub label: String,
+    pub style: Style,
+    pub color: Color,
+    pub points: Vec<[f64; 2]>,
+    /// A third coordinate for each point, in a figure with a z axis.
+    pub depths: Vec<f64>,
+    /// The low and high end of each point's interval, if it has one.
+    pub intervals: Vec<[f64; 2]>,
+}
+
+#[derive(Default)]
+pub struct Figure {
+    /// The stem of its files.
+    pub name: String,
+    pub caption: String,
+    pub x_label: String,
+    pub y_label: String,
+    /// Makes it a scatter plot in three dimensions.
+    pub z_label: Option<String>,
+    /// Names for x = 0, 1, 2, ...
+    pub categories: Vec<String>,
+    pub logarithmic: bool,
+    /// Where bars begin.
+    pub baseline: f64,
+    pub series: Vec<Series>,
+    /// Values of x that get a vertical line.
+    pub marks: Vec<f64>,
+}
+
+impl Series {
+    pub fn new(
+        label: impl Into<String>,
+        style: Style,
+        color: Color,
+        points: impl IntoIterator<Item = [f64; 2]>,
+    ) -> Self {
+        let points = points.into_iter().collect();
+        Series {
+            label: label.into(),
+            style,
+            color,
+            points,
+            depths: Vec::new(),
+            intervals: Vec::new(),
+        }
+    }
+}
+
+/// Values at x = `first`, `first` + 1, ...
+pub fn numbered(first: usize, values: &[f64]) -> impl Iterator<Item = [f64; 2]> {
+    (first..).zip(values).map(|(x, &y)| [x as f64, y])
+}
+
+impl Figure {
+    pub fn new(
+        name: impl Into<String>,
+        [x_label, y_label]: [&str; 2],
+        caption: impl Into<String>,
+    ) -> Self {
+        let (x_label, y_label) = (x_label.to_owned(), y_label.to_owned());
+        Figure { name: name.into(), caption: caption.into(), x_label, y_label, ..Figure::default() }
+    }
+
+    pub fn with(mut self, series: impl IntoIterator<Item = Series>) -> Self {
+        self.series.extend(series);
+        self
+    }
+
+    pub fn marked(mut self, marks: impl IntoIterator<Item = f64>) -> Self {
+        self.marks.extend(marks);
+        self
+    }
+
+    /// A row for each point, with the label of its series.
+    pub fn to_csv(&self) -> Vec<u8> {
+        let has_intervals = self.series.iter().any(|series| !series.intervals.is_empty());
+        let mut header = vec!["series", &self.x_label, &self.y_label];
+        header.extend(self.z_label.as_deref());
+        header.extend(["low", "high"].into_iter().filter(|_| has_intervals));
+        let mut rows = vec![header.iter().map(|name| name.to_string()).collect::<Vec<_>>()];
+        for series in &self.series {
+            for (index, &[x, y]) in series.points.iter().enumerate() {
+                let x = self.categories.get(x as usize).cloned().unwrap_or_else(|| x.to_string());
+                let mut row = vec![series.label.clone(), x, y.to_string()];
+                row.extend(
+                    series
+                        .depths
+                        .get(index)
+                        .into_iter()
+                        .chain(series.intervals.get(index).into_iter().flatten())
+                        .map(f64::to_string),
+                );
+                row.resize(header.len(), String::new());
+                rows.push(row);
+            }
+        }
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        rows.iter()
+            .try_for_each(|row| writer.write_record(row))
+            .expect("the rows are equally long");
+        writer.into_inner().expect("memory takes any record")
+    }
+}

@@ -1,0 +1,29 @@
+//! Results as figures and as one HTML page that opens offline.
+
+pub mod crystal;
+mod figure;
+mod page;
+mod palette;
+mod scene;
+mod still;
+
+pub use page::{Report, TextTable};
+pub use scene::Scene;
+
+/// A whole number with commas between the thousands.
+pub fn grouped(number: u64) -> String {
+    match number / 1000 {
+        0 => number.to_string(),
+        thousands => format!("{},{:03}", grouped(thousands), number % 1000),
+    }
+}
+
+/// "1 frame" or "2 frames".
+pub fn counted(number: usize, noun: &str) -> String {
+    let plural = match noun {
+        _ if number == 1 => noun.to_owned(),
+        _ if noun.ends_with('s') => format!("{noun}es"),
+        _ => noun.strip_suffix('y').map_or(format!("{noun}s"), |stem| format!("{stem}ies")),
+    };
+    format!("{} {plural}", grouped(number as u64))
+}

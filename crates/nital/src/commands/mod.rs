@@ -1,0 +1,53 @@
+//! One module per command: each joins files to a library call.
+
+mod convert;
+mod describe;
+mod detect;
+mod info;
+
+use clap::Subcommand;
+use nital_core::{Progress, Result};
+
+/// What all commands are told.
+pub struct Context<'a> {
+    pub seed: u64,
+    pub force: bool,
+    pub report: bool,
+    pub command_line: String,
+    pub progress: &'a dyn Progress,
+}
+
+pub struct Outcome {
+    /// For `--json`.
+    pub summary: serde_json::Value,
+    /// For a person.
+    pub text: String,
+    /// Whether the result is in files, so that `--quiet` may leave the text out.
+    pub saved: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Defects in crystals
+    #[command(subcommand)]
+    Crystal(Crystal),
+    Info(info::Info),
+    Convert(convert::Convert),
+    Describe(describe::Describe),
+}
+
+#[derive(Subcommand)]
+pub enum Crystal {
+    Detect(Box<detect::Detect>),
+}
+
+impl Command {
+    pub fn run(&self, context: &Context) -> Result<Outcome> {
+        match self {
+            Command::Crystal(Crystal::Detect(command)) => command.run(context),
+            Command::Info(command) => command.run(context),
+            Command::Convert(command) => command.run(context),
+            Command::Describe(command) => command.run(context),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! The options of every command that reads atoms.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use nital_core::{Result, ensure};
+use nital_io::{Format, FrameRange, Trajectory};
+use serde::Serialize;
+
+const INPUT: &str = "Input options";
+
+#[derive(Args, Clone, Default, Serialize)]
+pub struct InputOptions {
+    /// The frames to use: a number or start:stop:step, from 0 as in Python
+    #[arg(long, allow_hyphen_values = true, value_name = "A:B:STEP", help_heading = INPUT)]
+    frames: Option<FrameRange>,
+    /// The elements of atom types 1, 2, ... [default: the file's names or masses]
+    #[arg(long, value_delimiter = ',', value_name = "Cu,Zr", help_heading = INPUT)]
+    elements: Option<Vec<String>>,
+    /// Which axes are periodic, such as TTF [default: as the file says; TTT for data and POSCAR]
+    #[arg(long, value_parser = parse_periodic, value_name = "TTF", help_heading = INPUT)]
+    pbc: Option<[bool; 3]>,
+}
+
+fn parse_periodic(text: &str) -> Result<[bool; 3], &'static str> {
+    let flag = |letter: char| match letter.to_ascii_lowercase() {
+        't' | 'p' | '1' => Some(true),
+        'f' | 's' | '0' => Some(false),
+        _ => None,
+    };
+    let flags: Option<Vec<bool>> =
+        text.chars().filter(|letter| !", ".contains(*letter)).map(flag).collect();
+    flags.and_then(|flags| flags.try_into().ok()).ok_or("expected three letters T or F")
+}
+
+impl InputOptions {
+    pub fn trajectory(&self, paths: &[PathBuf]) -> Trajectory {
+        let range = self.frames.unwrap_or_default();
+        Trajectory {
+            paths: paths.to_vec(),
+            range,
+            elements: self.elements.clone(),
+            periodic: self.pbc,
+        }
+    }
+}
+
+/// The format of per-atom results: as asked, or else the input's family. OVITO opens both.
+pub fn atoms_format(asked: Option<Format>, trajectory: &Trajectory) -> Result<Format> {
+    Ok(match asked {
+        Some(format) => format,
+        None if matches!(trajectory.format()?, Format::Dump | Format::Data) => Format::Dump,
+        None => Format::Xyz,
+    })
+}
+
+pub fn parse_atoms_format(name: &str) -> Result<Format, &'static str> {
+    let holds_columns = |format: &Format| !matches!(format, Format::Data | Format::Poscar);
+    name.parse().ok().filter(holds_columns).ok_or("expected dump, xyz, csv or parquet")
+}
+
+/// Refuses an output that is one of the inputs, by whatever path.
+pub fn protect(inputs: &[PathBuf], output: &Path) -> Result<()> {
+    let Ok(target) = output.canonicalize() else { return Ok(()) };
+    let is_input =
+        inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == target));
+    ensure!(
+        !is_input,
+        "{} is an input, and inputs are never overwritten; choose another output",
+        output.display()
+    );
+    Ok(())
+}
+
+/// The name of the first file, and how many follow.
+pub fn describe_paths(paths: &[PathBuf]) -> String {
+    let first =
+        paths.first().and_then(|path| path.file_name()).unwrap_or_default().to_string_lossy();
+    if paths.len() > 1 {
+        format!("{first} and {} more", paths.len() - 1)
+    } else {
+        first.into_owned()
+    }
+}

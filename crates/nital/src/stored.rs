@@ -1,0 +1,53 @@
+//! The JSON files that nital reads back: summaries, models and checkpoints.
+
+use std::path::Path;
+
+use nital_core::{Error, Result, ensure, invalid};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+const FORMAT_VERSION: u64 = 1;
+
+pub fn to_value(value: &impl Serialize) -> Value {
+    serde_json::to_value(value).expect("results and settings have string keys")
+}
+
+/// The fields of `first`, then those of `second`.
+pub fn merged(first: impl Serialize, second: impl Serialize) -> Value {
+    let mut all = to_value(&first);
+    if let (Value::Object(all), Value::Object(more)) = (&mut all, to_value(&second)) {
+        all.extend(more);
+    }
+    all
+}
+
+/// The fields of `content`, after those that say what it is and what wrote it.
+pub fn stamped(kind: &str, content: impl Serialize) -> Value {
+    merged(
+        json!({"format_version": FORMAT_VERSION, "version": env!("CARGO_PKG_VERSION"), "kind": kind}),
+        content,
+    )
+}
+
+pub fn load<T: DeserializeOwned>(path: &Path, kind: &str) -> Result<T> {
+    let bytes = std::fs::read(path).map_err(Error::io(path))?;
+    parse(&bytes, kind).map_err(|error| error.within(path.display()))
+}
+
+pub fn parse<T: DeserializeOwned>(bytes: &[u8], kind: &str) -> Result<T> {
+    let value: Value =
+        serde_json::from_slice(bytes).map_err(|error| invalid!("this is not a {kind}: {error}"))?;
+    let (version, found) = (value["format_version"].as_u64(), value["kind"].as_str());
+    ensure!(
+        version <= Some(FORMAT_VERSION),
+        "this has format version {}, and this nital reads up to {FORMAT_VERSION}; upgrade nital",
+        value["format_version"]
+    );
+    ensure!(
+        version.is_some() && found == Some(kind),
+        "expected a {kind}, got {}",
+        found.map_or("other JSON".to_owned(), |found| format!("a {found}"))
+    );
+    serde_json::from_value(value).map_err(|error| invalid!("the {kind} is damaged: {error}"))
+}

@@ -1,0 +1,57 @@
+//! Progress bars and messages on stderr.
+
+use std::collections::HashSet;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use nital_core::Progress;
+
+pub struct Terminal {
+    /// Hides itself when stderr is not a terminal.
+    bar: ProgressBar,
+    quiet: bool,
+    /// A file that is read twice would otherwise warn twice.
+    warned: Mutex<HashSet<String>>,
+}
+
+impl Terminal {
+    pub fn new(quiet: bool) -> Self {
+        let bar = if quiet { ProgressBar::hidden() } else { ProgressBar::no_length() };
+        Terminal { bar: bar.with_finish(ProgressFinish::AndClear), quiet, warned: Mutex::default() }
+    }
+}
+
+impl Progress for Terminal {
+    fn stage(&self, name: &str, total: u64) {
+        let template = if total == 0 {
+            "{spinner} {msg} ({elapsed})"
+        } else {
+            "{msg} {wide_bar} {pos}/{len}, {eta} left"
+        };
+        self.bar
+            .set_style(ProgressStyle::with_template(template).expect("the templates are valid"));
+        self.bar.set_length(total);
+        self.bar.reset();
+        self.bar.set_message(name.to_owned());
+        if !self.bar.is_hidden() {
+            self.bar.enable_steady_tick(Duration::from_millis(200));
+        }
+    }
+
+    fn advance(&self, steps: u64) {
+        self.bar.inc(steps);
+    }
+
+    fn note(&self, message: &str) {
+        if !self.quiet {
+            self.bar.suspend(|| eprintln!("{message}"));
+        }
+    }
+
+    fn warn(&self, message: &str) {
+        if self.warned.lock().is_ok_and(|mut warned| warned.insert(message.to_owned())) {
+            self.bar.suspend(|| eprintln!("warning: {message}"));
+        }
+    }
+}
