@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-BENCHMARKS = ["detect"]
+BENCHMARKS = ["detect", "dynamics"]
 
 if __name__ == "__main__":
     print("| task | peer | peer's time | nital's time | times faster | note |\n|---|---|---|---|---|---|")

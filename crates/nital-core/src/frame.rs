@@ -50,6 +50,27 @@ impl Frame {
         }
     }
 
+    /// The same atoms at other positions. Labels, masses and charges stay; what was measured at
+    /// the old positions, such as energies and velocities, does not.
+    pub fn moved(&self, positions: Vec<Vector>) -> Frame {
+        let lasting = |column: &&Column| {
+            !matches!(column.values, Values::Real(_))
+                || ["q", "mass"].contains(&column.name.as_str())
+        };
+        let columns = self.columns.iter().filter(lasting).cloned().collect();
+        let (ids, types, species) = (self.ids.clone(), self.types.clone(), self.species.clone());
+        Frame {
+            cell: self.cell,
+            ids,
+            positions,
+            types,
+            species,
+            columns,
+            timestep: self.timestep,
+            info: Vec::new(),
+        }
+    }
+
     pub fn len(&self) -> usize {
         self.positions.len()
     }

@@ -12,6 +12,7 @@ pub mod neighbors;
 mod progress;
 pub mod random;
 pub mod simd;
+pub mod units;
 
 pub use cell::Cell;
 pub use column::{Column, Values};
@@ -30,4 +31,12 @@ pub fn defaults<T: clap::Args + clap::FromArgMatches>() -> T {
     let matches =
         T::augment_args(clap::Command::new("defaults")).try_get_matches_from(["defaults"]);
     matches.and_then(|matches| T::from_arg_matches(&matches)).expect("every flag has a default")
+}
+
+/// A named set of defaults. Flags that are given still win.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Preset {
+    /// The protocol of the paper
+    Paper,
 }

@@ -159,3 +159,10 @@ fn csv_record(fields: &[&str]) -> String {
     let bytes = writer.into_inner().expect("memory takes any record");
     String::from_utf8_lossy(&bytes[..bytes.len() - 1]).into_owned()
 }
+
+/// CSV with a column for each field of the rows.
+pub fn rows_to_csv(rows: &[impl serde::Serialize]) -> io::Result<Vec<u8>> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    rows.iter().try_for_each(|row| writer.serialize(row))?;
+    writer.into_inner().map_err(|error| error.into_error())
+}

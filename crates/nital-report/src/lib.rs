@@ -5,6 +5,7 @@ mod figure;
 mod page;
 mod palette;
 mod scene;
+pub mod simulation;
 mod still;
 
 pub use page::{Report, TextTable};
@@ -26,4 +27,12 @@ pub fn counted(number: usize, noun: &str) -> String {
         _ => noun.strip_suffix('y').map_or(format!("{noun}s"), |stem| format!("{stem}ies")),
     };
     format!("{} {plural}", grouped(number as u64))
+}
+
+/// A time in the largest unit of which it has at least two.
+pub fn duration(seconds: f64) -> String {
+    let units = [(86_400.0, "day"), (3_600.0, "hour"), (60.0, "minute")];
+    let (size, unit) =
+        units.into_iter().find(|(size, _)| seconds >= 2.0 * size).unwrap_or((1.0, "second"));
+    counted((seconds / size).round().max(1.0) as usize, unit)
 }

@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use nital_core::{Result, ensure};
+use nital_core::{Frame, Progress, Result, ensure};
 use nital_io::{Format, FrameRange, Trajectory};
+use nital_sim::potential::Builtin;
+use nital_sim::{Potential, System};
 use serde::Serialize;
 
 const INPUT: &str = "Input options";
@@ -45,6 +47,56 @@ impl InputOptions {
     }
 }
 
+/// One frame, and the potential that acts on it.
+#[derive(Args, Serialize)]
+#[group(skip)]
+pub struct Structure {
+    /// A dump, data file, XYZ or POSCAR
+    #[serde(skip)]
+    pub file: PathBuf,
+    /// A built-in potential (see `nital potentials`), an EAM table, or Gupta parameters in TOML
+    #[arg(long)]
+    #[serde(serialize_with = "serialize_potential")]
+    pub potential: String,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub input: InputOptions,
+}
+
+/// A file is known by its fingerprint, so its folder is no part of the settings.
+fn serialize_potential<S: serde::Serializer>(name: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&describe_paths(&[name.into()]))
+}
+
+impl Structure {
+    /// The structure's file, and the potential's if it is one.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        [self.file.clone()].into_iter().chain(potential_file(&self.potential)).collect()
+    }
+
+    /// The frame and its system.
+    pub fn load(&self, progress: &dyn Progress) -> Result<(Frame, System)> {
+        let potential = Potential::load(&self.potential)?;
+        let frame = self.input.trajectory(std::slice::from_ref(&self.file)).single(progress)?;
+        let system = System::of_frame(&potential, &frame)
+            .map_err(|error| error.within(self.file.display()))?;
+        Ok((frame, system))
+    }
+}
+
+pub fn potential_file(name: &str) -> Option<PathBuf> {
+    Builtin::named(name).is_none().then(|| name.into())
+}
+
+/// The named potential, or else a built-in one for these elements, of the `preferred` form if possible.
+pub fn choose_potential(
+    name: Option<&str>,
+    symbols: &[String],
+    preferred: &str,
+) -> Result<Potential> {
+    name.map_or_else(|| Builtin::default_for(symbols, preferred)?.load(), Potential::load)
+}
+
 /// The format of per-atom results: as asked, or else the input's family. OVITO opens both.
 pub fn atoms_format(asked: Option<Format>, trajectory: &Trajectory) -> Result<Format> {
     Ok(match asked {
@@ -59,14 +111,15 @@ pub fn parse_atoms_format(name: &str) -> Result<Format, &'static str> {
     name.parse().ok().filter(holds_columns).ok_or("expected dump, xyz, csv or parquet")
 }
 
-/// Refuses an output that is one of the inputs, by whatever path.
+/// Refuses an output that is or holds one of the inputs, by whatever path.
 pub fn protect(inputs: &[PathBuf], output: &Path) -> Result<()> {
     let Ok(target) = output.canonicalize() else { return Ok(()) };
-    let is_input =
-        inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == target));
+    let is_input = inputs
+        .iter()
+        .any(|input| input.canonicalize().is_ok_and(|input| input.starts_with(&target)));
     ensure!(
         !is_input,
-        "{} is an input, and inputs are never overwritten; choose another output",
+        "{} is or holds an input, and inputs are never overwritten; choose another output",
         output.display()
     );
     Ok(())

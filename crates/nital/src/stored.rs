@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use nital_core::{Error, Result, ensure, invalid};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 const FORMAT_VERSION: u64 = 1;
@@ -35,19 +35,36 @@ pub fn load<T: DeserializeOwned>(path: &Path, kind: &str) -> Result<T> {
     parse(&bytes, kind).map_err(|error| error.within(path.display()))
 }
 
+pub fn load_if_present<T: DeserializeOwned>(path: &Path, kind: &str) -> Result<Option<T>> {
+    path.exists().then(|| load(path, kind)).transpose()
+}
+
+/// Writes the fields of `content` as [`stamped`] would, without a copy of them in memory.
+pub fn save(path: &Path, kind: &str, content: impl Serialize) -> Result<()> {
+    #[derive(Serialize)]
+    struct Joined<A, B> {
+        #[serde(flatten)]
+        stamp: A,
+        #[serde(flatten)]
+        content: B,
+    }
+    let bytes = serde_json::to_vec(&Joined { stamp: stamped(kind, ()), content });
+    nital_io::write_whole(path, bytes.map_err(Error::io(path))?)
+}
+
 pub fn parse<T: DeserializeOwned>(bytes: &[u8], kind: &str) -> Result<T> {
-    let value: Value =
+    #[derive(Deserialize)]
+    struct Stamp {
+        format_version: u64,
+        kind: String,
+    }
+    let stamp: Stamp =
         serde_json::from_slice(bytes).map_err(|error| invalid!("this is not a {kind}: {error}"))?;
-    let (version, found) = (value["format_version"].as_u64(), value["kind"].as_str());
     ensure!(
-        version <= Some(FORMAT_VERSION),
+        stamp.format_version <= FORMAT_VERSION,
         "this has format version {}, and this nital reads up to {FORMAT_VERSION}; upgrade nital",
-        value["format_version"]
+        stamp.format_version
     );
-    ensure!(
-        version.is_some() && found == Some(kind),
-        "expected a {kind}, got {}",
-        found.map_or("other JSON".to_owned(), |found| format!("a {found}"))
-    );
-    serde_json::from_value(value).map_err(|error| invalid!("the {kind} is damaged: {error}"))
+    ensure!(stamp.kind == kind, "expected a {kind}, got a {}", stamp.kind);
+    serde_json::from_slice(bytes).map_err(|error| invalid!("the {kind} is damaged: {error}"))
 }

@@ -175,9 +175,6 @@ impl Figure {
             let size = if series.points.len() > 500 { 2 } else { 3 };
             match series.style {
                 Style::Line => chart.draw_series(LineSeries::new(points, color.stroke_width(2))),
-                Style::Dashed => {
-                    chart.draw_series(DashedLineSeries::new(points, 6, 4, color.stroke_width(2)))
-                }
                 Style::Dotted => chart.draw_series(
                     LineSeries::new(points, color.filled().stroke_width(2)).point_size(size),
                 ),
@@ -259,12 +256,6 @@ fn draw_legend_entry(root: &Area, series: &Series, (x, y): (i32, i32)) -> Drawn 
         Style::Line | Style::Dotted => {
             root.draw(&PathElement::new([(x, y), (x + 18, y)], color.stroke_width(3)))?
         }
-        Style::Dashed => [0, 11].iter().try_for_each(|start| {
-            root.draw(&PathElement::new(
-                [(x + start, y), (x + start + 7, y)],
-                color.stroke_width(2),
-            ))
-        })?,
         Style::Points => root.draw(&Circle::new((x + 11, y), 5, color.filled()))?,
         Style::Rings => root.draw(&Circle::new((x + 11, y), 6, color.stroke_width(2)))?,
         Style::Bars => {

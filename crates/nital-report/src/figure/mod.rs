@@ -7,7 +7,6 @@ use crate::palette::Color;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {
     Line,
-    Dashed,
     /// A line with a dot at each point.
     Dotted,
     Points,

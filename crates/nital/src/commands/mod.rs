@@ -1,9 +1,12 @@
 //! One module per command: each joins files to a library call.
 
+mod compress;
 mod convert;
 mod describe;
 mod detect;
+mod energy;
 mod info;
+mod md;
 
 use clap::Subcommand;
 use nital_core::{Progress, Result};
@@ -34,17 +37,28 @@ pub enum Command {
     Info(info::Info),
     Convert(convert::Convert),
     Describe(describe::Describe),
+    /// List the built-in potentials
+    Potentials,
+    Energy(energy::Energy),
+    Relax(energy::Relax),
+    Md(Box<md::Md>),
 }
 
 #[derive(Subcommand)]
 pub enum Crystal {
     Detect(Box<detect::Detect>),
+    Compress(Box<compress::Compress>),
 }
 
 impl Command {
     pub fn run(&self, context: &Context) -> Result<Outcome> {
         match self {
             Command::Crystal(Crystal::Detect(command)) => command.run(context),
+            Command::Crystal(Crystal::Compress(command)) => command.run(context),
+            Command::Potentials => Ok(energy::list_potentials()),
+            Command::Energy(command) => command.run(context),
+            Command::Relax(command) => command.run(context),
+            Command::Md(command) => command.run(context),
             Command::Info(command) => command.run(context),
             Command::Convert(command) => command.run(context),
             Command::Describe(command) => command.run(context),

@@ -2,6 +2,7 @@
 
 mod detect;
 mod files;
+mod simulation;
 
 use std::path::PathBuf;
 

@@ -1,0 +1,84 @@
+//! The mixed-precision calculator for small free clusters, whose atoms move too much in a
+//! search for neighbour lists to pay.
+
+mod kernel;
+mod pairs;
+
+use fearless_simd::{Level, dispatch};
+use nital_core::{Cell, Result, Vector};
+
+use super::tables::Tables;
+use super::{Calculator, Exact, Totals, Wanted};
+use crate::System;
+use crate::potential::{Form, Gupta, Power};
+use kernel::Kernel;
+
+enum AnyKernel<'a> {
+    Gupta(Kernel<'a, Gupta>),
+    Power(Kernel<'a, Power>),
+    Table(Kernel<'a, Tables>),
+}
+
+pub struct Cluster<'a> {
+    kernel: AnyKernel<'a>,
+    level: Level,
+    /// For a call with two atoms closer than the tables resolve.
+    exact: Exact<'a>,
+}
+
+impl<'a> Cluster<'a> {
+    pub const MAX_ATOMS: usize = 1500;
+
+    pub fn new(system: &'a System) -> Self {
+        let kernel = match &system.potential.form {
+            Form::Gupta(gupta) => AnyKernel::Gupta(Kernel::new(system, gupta.clone())),
+            Form::Power(power) => AnyKernel::Power(Kernel::new(system, *power)),
+            Form::Eam(_) => AnyKernel::Table(Kernel::new(system, Tables::new(&system.potential))),
+        };
+        Cluster { kernel, level: Level::new(), exact: Exact::new(system) }
+    }
+
+    /// Uses this instruction set in place of the best one.
+    pub fn with_level(self, level: Level) -> Self {
+        Cluster { level, ..self }
+    }
+}
+
+impl Calculator for Cluster<'_> {
+    fn compute(
+        &mut self,
+        positions: &[Vector],
+        cell: Option<&Cell>,
+        forces: &mut [Vector],
+        wanted: Wanted,
+    ) -> Result<Totals> {
+        let (energy, closest) = match &mut self.kernel {
+            AnyKernel::Gupta(kernel) => {
+                dispatch!(self.level, simd => kernel.run(simd, positions, forces))
+            }
+            AnyKernel::Power(kernel) => {
+                dispatch!(self.level, simd => kernel.run(simd, positions, forces))
+            }
+            AnyKernel::Table(kernel) => {
+                dispatch!(self.level, simd => kernel.run(simd, positions, forces))
+            }
+        };
+        if matches!(&self.kernel, AnyKernel::Table(kernel) if closest < kernel.form.least_square())
+        {
+            self.exact.reset();
+            return self.exact.compute(positions, cell, forces, wanted);
+        }
+        let moments = positions
+            .iter()
+            .zip(forces.iter())
+            .map(|(position, force)| (position - positions[0]) * force.transpose());
+        Ok(Totals {
+            energy,
+            virial: if wanted.virial { moments.sum() } else { Default::default() },
+        })
+    }
+
+    fn rounding(&self) -> f64 {
+        1e-6
+    }
+}

@@ -1,0 +1,185 @@
+//! The nearest minimum of atoms, and perhaps of their cell.
+
+use clap::{Args, ValueEnum};
+use nital_core::{Cell, Matrix, Result, Vector, ensure, units};
+use serde::{Deserialize, Serialize};
+
+use super::{Algorithm, Limits, Minimizer, Objective};
+use crate::{Calculator, Precision, System, Wanted};
+
+/// The force in eV/Å down to which mixed precision leads the way.
+const MIXED_TOLERANCE: f64 = 2e-4;
+/// The farthest that an atom moves in one step, in Å.
+const STEP: f64 = 0.1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum CellFreedom {
+    Fixed,
+    /// The volume changes, and the shape stays
+    Isotropic,
+    /// The cell stretches along x, y and z independently
+    Axes,
+    /// Lengths and angles change
+    Full,
+}
+
+impl CellFreedom {
+    /// The part of a tensor that the cell may follow. Open directions take no part.
+    pub fn project(self, tensor: &Matrix, cell: &Cell) -> Matrix {
+        let reduced = cell.reduced().vectors;
+        let open = (0..3)
+            .filter(|&axis| !cell.periodic[axis])
+            .map(|axis| reduced.column(axis) * reduced.column(axis).transpose());
+        let periodic = Matrix::identity() - open.sum::<Matrix>();
+        let within = periodic * (tensor + tensor.transpose()) / 2.0 * periodic;
+        match self {
+            CellFreedom::Fixed => Matrix::zeros(),
+            CellFreedom::Isotropic => periodic * (within.trace() / periodic.trace()),
+            CellFreedom::Axes => Matrix::from_diagonal(&within.diagonal()),
+            CellFreedom::Full => within,
+        }
+    }
+}
+
+#[derive(Args, Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RelaxSettings {
+    #[arg(long, default_value = "lbfgs")]
+    pub minimizer: Algorithm,
+    /// The largest force that may remain, in eV/Å
+    #[arg(long, default_value_t = 1e-6)]
+    pub tolerance: f64,
+    /// How the periodic cell may change
+    #[arg(long, default_value = "fixed", default_missing_value = "full", num_args = 0..=1)]
+    pub cell: CellFreedom,
+    /// The pressure on a free cell, in GPa
+    #[arg(long, default_value_t = 0.0, allow_negative_numbers = true)]
+    pub pressure: f64,
+    #[arg(long, default_value_t = 100_000)]
+    pub max_evaluations: usize,
+}
+
+pub struct Relaxed {
+    pub positions: Vec<Vector>,
+    pub cell: Option<Cell>,
+    pub evaluations: usize,
+}
+
+/// The energy as a function of positions, in a fixed cell.
+pub struct Atoms<'a> {
+    pub calculator: &'a mut dyn Calculator,
+    pub cell: Option<Cell>,
+}
+
+impl Objective for Atoms<'_> {
+    fn evaluate(&mut self, point: &[Vector], forces: &mut [Vector]) -> Result<f64> {
+        Ok(self.calculator.compute(point, self.cell.as_ref(), forces, Wanted::ENERGY)?.energy)
+    }
+
+    fn rounding(&self) -> f64 {
+        self.calculator.rounding()
+    }
+}
+
+/// The enthalpy as a function of unstrained positions, followed by the three columns of the
+/// strain times `length`. That length makes the cell about as stiff as an atom.
+struct AtomsAndCell<'a> {
+    calculator: &'a mut dyn Calculator,
+    cell: Cell,
+    settings: &'a RelaxSettings,
+    length: f64,
+}
+
+impl AtomsAndCell<'_> {
+    fn strained(&self, point: &[Vector]) -> (Vec<Vector>, Cell, Matrix) {
+        let (atoms, strain) = point.split_at(point.len() - 3);
+        let stretch = Matrix::identity() + Matrix::from_columns(strain) / self.length;
+        let positions = atoms
+            .iter()
+            .map(|atom| self.cell.origin + stretch * (atom - self.cell.origin))
+            .collect();
+        (positions, Cell { vectors: stretch * self.cell.vectors, ..self.cell }, stretch)
+    }
+}
+
+impl Objective for AtomsAndCell<'_> {
+    fn evaluate(&mut self, point: &[Vector], forces: &mut [Vector]) -> Result<f64> {
+        let (positions, cell, stretch) = self.strained(point);
+        let (on_atoms, on_cell) = forces.split_at_mut(positions.len());
+        let totals = self.calculator.compute(&positions, Some(&cell), on_atoms, Wanted::ALL)?;
+        on_atoms.iter_mut().for_each(|force| *force = stretch * *force);
+        let work = self.settings.pressure / units::GPA * cell.volume();
+        let excess =
+            (totals.virial - Matrix::identity() * work) * stretch.try_inverse().unwrap_or_default();
+        let pull = self.settings.cell.project(&excess, &self.cell) / self.length;
+        on_cell
+            .iter_mut()
+            .zip(pull.column_iter())
+            .for_each(|(force, column)| *force = column.into());
+        Ok(totals.energy + work)
+    }
+
+    fn rounding(&self) -> f64 {
+        self.calculator.rounding()
+    }
+}
+
+/// Descends in mixed precision, and finishes in f64. Not converging is an error.
+pub fn relax(
+    system: &System,
+    positions: &[Vector],
+    cell: Option<&Cell>,
+    settings: &RelaxSettings,
+) -> Result<Relaxed> {
+    ensure!(
+        settings.tolerance > 0.0 && settings.pressure.is_finite(),
+        "--tolerance must be positive and --pressure finite"
+    );
+    ensure!(
+        settings.cell == CellFreedom::Fixed || system.periodic,
+        "only a periodic cell can relax"
+    );
+    ensure!(
+        settings.cell != CellFreedom::Fixed || settings.pressure == 0.0,
+        "--pressure needs a free cell; add --cell"
+    );
+    let mut relaxed =
+        Relaxed { positions: positions.to_vec(), cell: cell.copied(), evaluations: 0 };
+    let mut minimizer = Minimizer::new(settings.minimizer);
+    for precision in [Precision::Mixed, Precision::Double] {
+        let is_last = precision == Precision::Double;
+        let force =
+            if is_last { settings.tolerance } else { settings.tolerance.max(MIXED_TOLERANCE) };
+        let left = settings.max_evaluations.saturating_sub(relaxed.evaluations);
+        let limits =
+            Limits { force, evaluations: if is_last { left } else { left / 2 }, step: STEP };
+        let calculator = &mut *system.calculator(precision);
+        let mut attempt = match relaxed.cell.filter(|_| settings.cell != CellFreedom::Fixed) {
+            None => minimizer.minimize(
+                &mut Atoms { calculator, cell: relaxed.cell },
+                &mut relaxed.positions,
+                limits,
+            )?,
+            Some(cell) => {
+                let mut objective = AtomsAndCell {
+                    calculator,
+                    cell,
+                    settings,
+                    length: 2.0 * (positions.len() as f64).sqrt(),
+                };
+                relaxed.positions.extend([Vector::zeros(); 3]);
+                let attempt = minimizer.minimize(&mut objective, &mut relaxed.positions, limits)?;
+                let (positions, cell, _) = objective.strained(&relaxed.positions);
+                (relaxed.positions, relaxed.cell) = (positions, Some(cell));
+                attempt
+            }
+        };
+        relaxed.evaluations += attempt.evaluations;
+        attempt.evaluations = relaxed.evaluations;
+        if is_last {
+            let _ = attempt.converged()?;
+        }
+    }
+    Ok(relaxed)
+}

@@ -1,0 +1,99 @@
+//! Tabulated potentials, interpolated exactly as LAMMPS does.
+
+use std::sync::Arc;
+
+use super::{Functions, Jet};
+
+/// Cubic Hermite pieces on an even grid from zero.
+#[derive(Clone)]
+pub struct Spline {
+    /// For each interval the coefficients in its fraction, lowest power first.
+    pieces: Arc<[[f64; 4]]>,
+    per_unit: f64,
+}
+
+impl Spline {
+    /// Slopes come from five points, from three next to the ends, and from two at them.
+    pub(super) fn new(y: &[f64], step: f64) -> Spline {
+        let last = y.len() - 1;
+        let slope = |i: usize| match i {
+            0 => y[1] - y[0],
+            _ if i == last => y[last] - y[last - 1],
+            _ if i == 1 || i == last - 1 => 0.5 * (y[i + 1] - y[i - 1]),
+            _ => ((y[i - 2] - y[i + 2]) + 8.0 * (y[i + 1] - y[i - 1])) / 12.0,
+        };
+        let piece = |i: usize| {
+            let (rise, start, end) = (y[i + 1] - y[i], slope(i), slope(i + 1));
+            [y[i], start, 3.0 * rise - 2.0 * start - end, start + end - 2.0 * rise]
+        };
+        Spline { pieces: (0..last).map(piece).collect(), per_unit: 1.0 / step }
+    }
+
+    /// Past the table's end, the value and the slope stay as they are there.
+    #[inline]
+    fn at(&self, x: f64) -> Jet {
+        let place = x * self.per_unit;
+        let index = (place as u32).min(self.pieces.len() as u32 - 1);
+        let beyond = place - f64::from(index) > 1.0;
+        let t = if beyond { 1.0 } else { place - f64::from(index) };
+        let [a, b, c, d] = self.pieces[index as usize];
+        let curvature =
+            if beyond { 0.0 } else { (6.0 * d * t + 2.0 * c) * self.per_unit * self.per_unit };
+        [
+            ((d * t + c) * t + b) * t + a,
+            ((3.0 * d * t + 2.0 * c) * t + b) * self.per_unit,
+            curvature,
+        ]
+    }
+}
+
+#[derive(Clone)]
+pub struct Eam {
+    pub(super) embeddings: Vec<Spline>,
+    /// Indexed by the element that gives the density, then by the one that feels it.
+    pub(super) densities: Vec<Vec<Spline>>,
+    /// rφ, as the files hold it.
+    pub(super) pairs: Vec<Vec<Spline>>,
+    /// F continues in a straight line from here.
+    pub(super) max_density: f64,
+    pub(super) cutoff: f64,
+}
+
+impl Eam {
+    pub(super) fn select(&self, chosen: &[usize]) -> Eam {
+        let pick = |row: &[Spline]| chosen.iter().map(|&element| row[element].clone()).collect();
+        let square =
+            |table: &[Vec<Spline>]| chosen.iter().map(|&element| pick(&table[element])).collect();
+        Eam {
+            embeddings: pick(&self.embeddings),
+            densities: square(&self.densities),
+            pairs: square(&self.pairs),
+            ..*self
+        }
+    }
+}
+
+impl Functions for Eam {
+    #[inline]
+    fn pair(&self, a: usize, b: usize, r: f64) -> Jet {
+        let ([product, slope, curvature], inverse) = (self.pairs[a][b].at(r), 1.0 / r);
+        let value = product * inverse;
+        let first = (slope - value) * inverse;
+        [value, first, (curvature - 2.0 * first) * inverse]
+    }
+
+    #[inline]
+    fn density(&self, from: usize, at: usize, r: f64) -> Jet {
+        self.densities[from][at].at(r)
+    }
+
+    #[inline]
+    fn embedding(&self, element: usize, density: f64) -> Jet {
+        let [value, slope, curvature] = self.embeddings[element].at(density);
+        [value + slope * (density - self.max_density).max(0.0), slope, curvature]
+    }
+
+    fn cutoff(&self) -> f64 {
+        self.cutoff
+    }
+}
