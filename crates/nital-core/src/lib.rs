@@ -2,8 +2,10 @@
 //!
 //! Units are Å, eV, ps, K and GPa throughout, and masses are in atomic mass units.
 
+pub mod campaign;
 mod cell;
 mod column;
+mod composition;
 pub mod elements;
 mod error;
 mod frame;
@@ -16,6 +18,7 @@ pub mod units;
 
 pub use cell::Cell;
 pub use column::{Column, Values};
+pub use composition::Formula;
 pub use error::{Error, Result};
 pub use frame::{Frame, MAX_ATOMS, Species};
 pub use progress::{Progress, Silent};

@@ -5,6 +5,11 @@ pub trait Progress: Sync {
     fn advance(&self, steps: u64);
     fn note(&self, message: &str);
     fn warn(&self, message: &str);
+
+    /// Fails once the user has asked to stop. Long loops call it now and then.
+    fn check(&self) -> crate::Result<()> {
+        Ok(())
+    }
 }
 
 /// Discards everything.

@@ -33,6 +33,13 @@ impl Shell {
         shell
     }
 
+    /// From each neighbour's mask of the neighbours that it is bonded to.
+    pub fn from_masks(masks: impl Iterator<Item = u32>) -> Shell {
+        let mut shell = Shell::default();
+        shell.0.iter_mut().zip(masks).for_each(|(slot, mask)| *slot = mask);
+        shell
+    }
+
     /// The signature of the bond from the central atom to one neighbour.
     pub fn signature(&self, neighbor: usize) -> Signature {
         let common = self.0[neighbor];

@@ -7,6 +7,7 @@ pub mod cna;
 mod describe;
 mod steinhardt;
 mod structure;
+mod symmetry;
 
 pub use ackland_jones::ackland_jones;
 pub use centrosymmetry::centrosymmetry;
@@ -14,3 +15,4 @@ pub use chi::Chi;
 pub use describe::{DescribeSettings, Descriptor, describe};
 pub use steinhardt::{Steinhardt, steinhardt};
 pub use structure::Structure;
+pub use symmetry::point_group_order;

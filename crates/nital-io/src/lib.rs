@@ -3,6 +3,7 @@
 mod atomic;
 mod atoms;
 mod compression;
+mod csv_input;
 mod formats;
 mod lines;
 mod number;
@@ -14,6 +15,7 @@ mod table;
 mod writer;
 
 pub use atomic::{AtomicFile, write_whole};
+pub use csv_input::CsvTable;
 pub use formats::Format;
 pub use lines::{Line, Lines};
 pub use number::parse_real;

@@ -29,7 +29,9 @@ pub struct Lines {
 /// One line, without its ending.
 #[derive(Clone)]
 pub struct Line {
+    /// Without the blanks at its ends, and with them.
     pub text: String,
+    pub(crate) raw: String,
     pub number: u64,
     path: PathBuf,
 }
@@ -111,8 +113,8 @@ impl Lines {
     pub fn peek(&mut self) -> Result<Option<Line>> {
         let text = self.upcoming()?;
         let line = memchr::memchr(b'\n', text)
-            .map(|end| String::from_utf8_lossy(&text[..end]).trim().to_owned());
-        Ok(line.map(|text| Line { text, number: self.next_number(), path: self.path.clone() }))
+            .map(|end| String::from_utf8_lossy(&text[..end]).into_owned());
+        Ok(line.map(|raw| Line { text: raw.trim().to_owned(), raw, number: self.next_number(), path: self.path.clone() }))
     }
 
     /// The next line, which must exist and should hold `what`.
@@ -122,6 +124,15 @@ impl Lines {
         line.ok_or_else(|| {
             self.error_at(self.next_number(), format!("expected {what}, got the end of the file"))
         })
+    }
+
+    /// All the text that is left.
+    pub fn rest(&mut self) -> Result<String> {
+        let mut text = String::new();
+        while let (block, 1..) = self.block(usize::MAX - 1)? {
+            text += &String::from_utf8_lossy(block);
+        }
+        Ok(text)
     }
 
     /// Passes over blank lines and `#` comments, and shows the line after them.

@@ -7,6 +7,8 @@ mod elbow;
 mod kmeans;
 mod logistic;
 mod mixture;
+mod scores;
+mod svm;
 mod table;
 
 pub use autoencoder::{Autoencoder, Training};
@@ -15,6 +17,8 @@ pub use elbow::{l_method, plateau};
 pub use kmeans::{KMeans, silhouette};
 pub use logistic::Logistic;
 pub use mixture::{Merging, Mixture};
+pub use scores::{adjusted_rand, r_squared};
+pub use svm::{Svr, SvrParameters};
 pub use table::Table;
 
 /// The index of the first greatest value.

@@ -8,14 +8,19 @@ use crate::figure::Figure;
 use crate::palette::{Color, hex};
 
 const PICTURE: [usize; 2] = [1100, 800];
+const THUMBNAIL: [usize; 2] = [640, 320];
 
 #[derive(Default)]
 pub struct Report {
     pub(crate) title: String,
     /// The finding, in a few plain sentences.
     pub finding: Vec<String>,
-    pub(crate) scene: Option<Scene>,
+    /// Large pictures, and small ones side by side.
+    pub(crate) scenes: Vec<Scene>,
+    pub(crate) gallery: Vec<Scene>,
     pub(crate) figures: Vec<Figure>,
+    /// Figures that are folded away at first.
+    pub(crate) appendix: Vec<Figure>,
     /// The first is short enough for a terminal.
     pub tables: Vec<TextTable>,
     pub(crate) methods: Vec<String>,
@@ -94,22 +99,55 @@ fn data_url(kind: &str, bytes: impl AsRef<[u8]>) -> String {
     format!("data:image/{kind};base64,{}", BASE64_STANDARD.encode(bytes))
 }
 
+/// Files for the run directory, each with its path there.
+type Files = Vec<(String, Vec<u8>)>;
+
+fn show_figures(figures: &[Figure], files: &mut Files) -> Markup {
+    let show = |figure: &Figure| {
+        let drawing = figure.to_svg();
+        let markup = html! { figure { img src=(data_url("svg+xml", &drawing)) alt=(figure.caption); figcaption { (figure.caption) } } };
+        files.push((format!("figures/{}.svg", figure.name), drawing.into_bytes()));
+        files.push((format!("figures/{}.csv", figure.name), figure.to_csv()));
+        markup
+    };
+    html! { div.figures { @for figure in figures.iter().map(show) { (figure) } } }
+}
+
+fn show_scene(scene: &Scene, size: [usize; 2], files: &mut Files) -> Markup {
+    let picture = scene.to_png(size);
+    let markup = html! { figure { img src=(data_url("png", &picture)) alt=(scene.caption); figcaption { (scene.caption) } } };
+    files.push((format!("figures/{}.png", scene.name), picture));
+    markup
+}
+
 impl Report {
-    /// The page and its figures, each with its path in the run directory.
-    pub fn files(&self, command: &str) -> Vec<(String, Vec<u8>)> {
-        let drawings: Vec<String> = self.figures.iter().map(Figure::to_svg).collect();
-        let picture = self.scene.as_ref().map(|scene| scene.to_png(PICTURE));
-        let page = self.to_html(command, &drawings, picture.as_deref());
-        let mut files = vec![("report.html".to_owned(), page.into_string().into_bytes())];
-        files.extend(picture.map(|bytes| ("figures/structure.png".to_owned(), bytes)));
-        for (figure, drawing) in self.figures.iter().zip(drawings) {
-            files.push((format!("figures/{}.svg", figure.name), drawing.into_bytes()));
-            files.push((format!("figures/{}.csv", figure.name), figure.to_csv()));
-        }
+    /// This report with all of another after it, but for its title.
+    pub fn join(mut self, mut other: Report) -> Report {
+        self.finding.append(&mut other.finding);
+        self.scenes.append(&mut other.scenes);
+        self.gallery.append(&mut other.gallery);
+        self.appendix.append(&mut other.appendix);
+        self.tables.append(&mut other.tables);
+        self.methods.append(&mut other.methods);
+        self.citations.append(&mut other.citations);
+        self.citations.dedup();
+        self.with_figures_of(other)
+    }
+
+    pub fn with_figures_of(mut self, other: Report) -> Report {
+        self.figures.extend(other.figures);
+        self
+    }
+
+    /// The page and its figures.
+    pub fn files(&self, command: &str) -> Files {
+        let mut files = Vec::new();
+        let page = self.to_html(command, &mut files);
+        files.push(("report.html".to_owned(), page.into_string().into_bytes()));
         files
     }
 
-    fn to_html(&self, command: &str, drawings: &[String], picture: Option<&[u8]>) -> Markup {
+    fn to_html(&self, command: &str, files: &mut Files) -> Markup {
         html! {
             (DOCTYPE)
             html lang="en" {
@@ -122,20 +160,16 @@ impl Report {
                 body {
                     h1 { (self.title) }
                     p.finding { (self.finding.join(" ")) }
-                    @if let (Some(scene), Some(picture)) = (&self.scene, picture) {
-                        figure.scene {
-                            img src=(data_url("png", picture)) alt=(scene.caption);
-                            figcaption { (scene.caption) }
-                        }
-                    }
+                    div.scene { @for scene in &self.scenes { (show_scene(scene, PICTURE, files)) } }
                     @for table in &self.tables { (table.to_html()) }
-                    @if !drawings.is_empty() { h2 { "Figures" } }
-                    div.figures { @for (figure, drawing) in self.figures.iter().zip(drawings) {
-                        figure {
-                            img src=(data_url("svg+xml", drawing)) alt=(figure.caption);
-                            figcaption { (figure.caption) }
-                        }
-                    } }
+                    @if !self.gallery.is_empty() {
+                        h2 { "Gallery" }
+                        div.gallery { @for scene in &self.gallery { (show_scene(scene, THUMBNAIL, files)) } }
+                    }
+                    @if !self.figures.is_empty() { h2 { "Figures" } (show_figures(&self.figures, files)) }
+                    @if !self.appendix.is_empty() {
+                        details { summary { (self.appendix.len()) " more figures" } (show_figures(&self.appendix, files)) }
+                    }
                     h2 { "Methods" }
                     @for paragraph in &self.methods { p { (paragraph) } }
                     ul { @for citation in &self.citations { li { (citation) } } }

@@ -26,6 +26,17 @@ pub fn color(index: usize) -> Color {
     COLORS[index % COLORS.len()]
 }
 
+/// Elements that are alloyed with each other have colours far apart.
+pub fn of_element(symbol: &str) -> Color {
+    match symbol {
+        "Ag" | "Pt" | "Zr" => COLORS[5],
+        "Cu" | "Co" => COLORS[3],
+        "Au" => COLORS[7],
+        "Ni" | "Pd" => COLORS[0],
+        _ => COLORS[[2, 4, 6, 8, 9, 10, 1][symbol.bytes().map(usize::from).sum::<usize>() % 7]],
+    }
+}
+
 pub fn hex([red, green, blue]: Color) -> String {
     format!("#{red:02x}{green:02x}{blue:02x}")
 }

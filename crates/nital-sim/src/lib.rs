@@ -7,11 +7,13 @@ pub mod calculator;
 pub mod dynamics;
 mod hessian;
 pub mod minimize;
+mod modes;
 mod pairs;
 pub mod potential;
 mod system;
 
 pub use calculator::{Calculator, Precision, Totals, Wanted};
 pub use hessian::{Bond, Hessian};
+pub use modes::Minimum;
 pub use potential::Potential;
 pub use system::{System, max_norm, stress, voigt};

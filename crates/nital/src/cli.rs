@@ -76,6 +76,9 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 fn execute(cli: &Cli, arguments: &[OsString]) -> Result<Outcome> {
     let words: Vec<_> = arguments.iter().skip(1).map(|word| word.to_string_lossy()).collect();
     let terminal = Terminal::new(cli.quiet);
+    if cli.command.stops_gracefully() {
+        terminal.catch_interrupt();
+    }
     let context = Context {
         seed: cli.seed,
         force: cli.force,
@@ -84,7 +87,9 @@ fn execute(cli: &Cli, arguments: &[OsString]) -> Result<Outcome> {
             "nital {}",
             shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_default()
         ),
+        start: std::time::SystemTime::now(),
         progress: &terminal,
+        remote: None,
     };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.threads.unwrap_or(0).into()).build();
     pool.map_err(|error| invalid!("cannot start the threads: {error}"))?

@@ -135,3 +135,8 @@ pub fn describe_paths(paths: &[PathBuf]) -> String {
         first.into_owned()
     }
 }
+
+pub fn parse_seconds(text: &str) -> Result<std::time::Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|seconds| (1e-3..1e9).contains(seconds));
+    seconds.map(std::time::Duration::from_secs_f64).ok_or("expected a positive number of seconds")
+}

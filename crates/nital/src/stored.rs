@@ -5,6 +5,7 @@ use std::path::Path;
 use nital_core::{Error, Result, ensure, invalid};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 const FORMAT_VERSION: u64 = 1;
@@ -67,4 +68,24 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8], kind: &str) -> Result<T> {
     );
     ensure!(stamp.kind == kind, "expected a {kind}, got a {}", stamp.kind);
     serde_json::from_slice(bytes).map_err(|error| invalid!("the {kind} is damaged: {error}"))
+}
+
+/// The `state` folder of a run, as the store of a campaign.
+pub struct StateFolder(pub std::path::PathBuf);
+
+#[derive(Deserialize)]
+struct Wrapped {
+    content: Box<RawValue>,
+}
+
+impl nital_core::campaign::Store for StateFolder {
+    fn load(&self, name: &str) -> Result<Option<String>> {
+        let found = load_if_present::<Wrapped>(&self.0.join(format!("{name}.json")), "campaign result")?;
+        Ok(found.map(|wrapped| wrapped.content.get().to_owned()))
+    }
+
+    fn save(&self, name: &str, json: &str) -> Result<()> {
+        let stamp = stamped("campaign result", ()).to_string();
+        nital_io::write_whole(&self.0.join(format!("{name}.json")), format!("{},\"content\":{json}}}", stamp.trim_end_matches('}')))
+    }
 }

@@ -2,10 +2,13 @@
 
 use std::collections::HashSet;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use nital_core::Progress;
+use nital_core::{Progress, Result, ensure};
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 pub struct Terminal {
     /// Hides itself when stderr is not a terminal.
@@ -16,6 +19,16 @@ pub struct Terminal {
 }
 
 impl Terminal {
+    /// The first Ctrl-C asks the command to stop, and the second ends the process.
+    pub fn catch_interrupt(&self) {
+        // Where no handler can be set, Ctrl-C keeps its usual meaning.
+        let _ = ctrlc::set_handler(|| {
+            if INTERRUPTED.swap(true, Ordering::Relaxed) {
+                std::process::exit(130);
+            }
+        });
+    }
+
     pub fn new(quiet: bool) -> Self {
         let bar = if quiet { ProgressBar::hidden() } else { ProgressBar::no_length() };
         Terminal { bar: bar.with_finish(ProgressFinish::AndClear), quiet, warned: Mutex::default() }
@@ -41,6 +54,11 @@ impl Progress for Terminal {
 
     fn advance(&self, steps: u64) {
         self.bar.inc(steps);
+    }
+
+    fn check(&self) -> Result<()> {
+        ensure!(!INTERRUPTED.load(Ordering::Relaxed), "interrupted; the same command resumes the run");
+        Ok(())
     }
 
     fn note(&self, message: &str) {

@@ -2,7 +2,6 @@
 
 mod fit;
 
-use nital_core::neighbors::{NeighborSearch, Query};
 use nital_core::{Frame, Result, Vector};
 use nital_crystal::detect::{Class, ClassId, Classifier, Findings, Model, SURFACE};
 
@@ -93,11 +92,12 @@ impl Detection<'_> {
         Ok(Report {
             title: format!("Structures in {}", self.source),
             finding,
-            scene: self.shown.map(|(frame, labels)| self.scene(frame, labels)).transpose()?,
+            scenes: self.shown.map(|(frame, labels)| self.scene(frame, labels)).transpose()?.into_iter().collect(),
             figures,
             tables: vec![table],
             methods: vec![method.to_owned(), naming.to_owned()],
             citations: vec![citation],
+..Report::default()
         })
     }
 
@@ -127,14 +127,11 @@ impl Detection<'_> {
             frame.positions.iter().zip(labels).filter(|(_, class)| !any || is_defect(**class));
         let which = if self.counts.len() > 1 { "The last frame" } else { "The sample" };
         let hidden = if any { ", with the largest class and the surface hidden" } else { "" };
-        let first = &frame.positions[..frame.len().min(2000)];
-        let mut spacings = NeighborSearch::new(first, None)?
-            .map(Query::Nearest(1), |_, near| near.first().map_or(2.5, |near| near.distance()))?;
-        spacings.sort_by(f64::total_cmp);
         Ok(Scene {
             caption: format!("{which}, coloured by class{hidden}."),
             cell: frame.cell,
-            radius: 0.48 * spacings.get(spacings.len() / 8).unwrap_or(&2.5),
+            name: "structure".to_owned(),
+radius: crate::scene::radius_of(frame),
             atoms: shown.map(|(position, &class)| (place(position), class_color(class))).collect(),
         })
     }

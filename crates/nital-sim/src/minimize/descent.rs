@@ -23,6 +23,7 @@ struct Secant {
 
 #[derive(Default)]
 pub(super) struct Descent {
+    pub compliance: Option<f64>,
     direction: Vec<Vector>,
     old_forces: Vec<Vector>,
     history: VecDeque<Secant>,
@@ -36,7 +37,7 @@ pub(super) struct Descent {
 impl Descent {
     pub fn restart(&mut self) {
         self.spare.extend(self.history.drain(..));
-        (self.scale, self.fresh) = (COMPLIANCE, true);
+        (self.scale, self.fresh) = (self.compliance.unwrap_or(COMPLIANCE), true);
     }
 
     /// After a failed search, tries once more along the force; says whether that is worth it.

@@ -108,6 +108,12 @@ impl Minimizer {
         Minimizer { algorithm, ..Minimizer::default() }
     }
 
+    /// Sets the first guess of the inverse curvature, in Å²/eV. The default suits metals.
+    pub fn with_compliance(mut self, compliance: f64) -> Self {
+        self.descent.compliance = Some(compliance);
+        self
+    }
+
     pub fn minimize(
         &mut self,
         objective: &mut dyn Objective,

@@ -63,6 +63,8 @@ pub struct RelaxSettings {
 pub struct Relaxed {
     pub positions: Vec<Vector>,
     pub cell: Option<Cell>,
+    /// With the work against the pressure, if there is any.
+    pub energy: f64,
     pub evaluations: usize,
 }
 
@@ -145,7 +147,7 @@ pub fn relax(
         "--pressure needs a free cell; add --cell"
     );
     let mut relaxed =
-        Relaxed { positions: positions.to_vec(), cell: cell.copied(), evaluations: 0 };
+        Relaxed { positions: positions.to_vec(), cell: cell.copied(), energy: 0.0, evaluations: 0 };
     let mut minimizer = Minimizer::new(settings.minimizer);
     for precision in [Precision::Mixed, Precision::Double] {
         let is_last = precision == Precision::Double;
@@ -178,7 +180,7 @@ pub fn relax(
         relaxed.evaluations += attempt.evaluations;
         attempt.evaluations = relaxed.evaluations;
         if is_last {
-            let _ = attempt.converged()?;
+            relaxed.energy = attempt.converged()?.energy;
         }
     }
     Ok(relaxed)

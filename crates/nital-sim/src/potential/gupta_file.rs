@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use nital_core::{Error, Result, ensure, invalid};
-use nital_io::Lines;
 use serde::Deserialize;
 
 use super::{Form, Gupta, GuptaPair, Potential};
@@ -17,12 +16,8 @@ struct File {
     pairs: BTreeMap<String, GuptaPair>,
 }
 
-pub fn read_toml(path: &Path) -> Result<Potential> {
-    let (mut lines, mut text) = (Lines::open(path)?, String::new());
-    while lines.peek()?.is_some() {
-        text += &(lines.expect("a line")?.text + "\n");
-    }
-    let file: File = toml::from_str(&text).map_err(|error| {
+pub fn parse_toml(path: &Path, text: &str) -> Result<Potential> {
+    let file: File = toml::from_str(text).map_err(|error| {
         let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
         let line = before.iter().filter(|&&byte| byte == b'\n').count() as u64 + 1;
         Error::Parse { path: path.to_owned(), line, cause: error.message().to_owned() }

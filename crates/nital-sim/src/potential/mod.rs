@@ -10,8 +10,10 @@ mod eam_file;
 mod gupta;
 mod gupta_file;
 mod power;
+mod transfer;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use nital_core::{Result, elements, ensure, invalid};
 use nital_io::Lines;
@@ -63,6 +65,8 @@ pub struct Potential {
     pub elements: Vec<String>,
     pub masses: Vec<f64>,
     pub form: Form,
+    /// The text of its file, so that it can be sent to a worker. `None` for a built-in one.
+    text: Option<Arc<str>>,
 }
 
 impl Potential {
@@ -77,12 +81,15 @@ impl Potential {
             path.exists(),
             "`{name}` is neither a file nor a built-in potential; `nital potentials` lists those"
         );
-        match path.extension() {
-            Some(extension) if extension.eq_ignore_ascii_case("toml") => {
-                gupta_file::read_toml(path)
-            }
-            _ => eam_file::read(&mut Lines::open(path)?),
-        }
+        Potential::parse(path, Lines::open(path)?.rest()?.into())
+    }
+
+    fn parse(path: &Path, text: Arc<str>) -> Result<Potential> {
+        let potential = match path.extension() {
+            Some(extension) if extension.eq_ignore_ascii_case("toml") => gupta_file::parse_toml(path, &text),
+            _ => eam_file::read(&mut Lines::new(std::io::Cursor::new(Arc::<[u8]>::from(text.clone())), path)?),
+        };
+        Ok(Potential { text: Some(text), ..potential? })
     }
 
     fn with_standard_masses(
@@ -98,10 +105,7 @@ impl Potential {
         Ok(Potential {
             name: name.to_owned(),
             citation: citation.to_owned(),
-            elements,
-            masses,
-            form,
-        })
+            elements, masses, form, text: None })
     }
 
     /// The same potential for just these elements, in this order.
@@ -136,6 +140,7 @@ impl Potential {
             elements: symbols.to_vec(),
             masses,
             form,
+            text: self.text.clone(),
         })
     }
 

@@ -7,8 +7,10 @@ mod detect;
 mod energy;
 mod info;
 mod md;
+mod nano;
 
 use clap::Subcommand;
+use nital_core::campaign::{Remote, Runner, Store};
 use nital_core::{Progress, Result};
 
 /// What all commands are told.
@@ -17,7 +19,16 @@ pub struct Context<'a> {
     pub force: bool,
     pub report: bool,
     pub command_line: String,
+    pub start: std::time::SystemTime,
     pub progress: &'a dyn Progress,
+    /// Workers elsewhere, for campaigns.
+    pub remote: Option<&'a dyn Remote>,
+}
+
+impl Context<'_> {
+    pub fn runner<'a>(&'a self, store: &'a dyn Store) -> Runner<'a> {
+        Runner { progress: self.progress, store: Some(store), remote: self.remote }
+    }
 }
 
 pub struct Outcome {
@@ -34,6 +45,9 @@ pub enum Command {
     /// Defects in crystals
     #[command(subcommand)]
     Crystal(Crystal),
+    /// Stable structures of nanoalloys
+    #[command(subcommand)]
+    Nano(Box<nano::Nano>),
     Info(info::Info),
     Convert(convert::Convert),
     Describe(describe::Describe),
@@ -51,10 +65,17 @@ pub enum Crystal {
 }
 
 impl Command {
+    /// Whether Ctrl-C should let it put its results in order first. All others just end, which
+    /// is safe too: files appear whole, and checkpoints stay.
+    pub fn stops_gracefully(&self) -> bool {
+        matches!(self, Command::Nano(nano) if matches!(**nano, nano::Nano::Search(_) | nano::Nano::Sweep(_) | nano::Nano::Study(_)))
+    }
+
     pub fn run(&self, context: &Context) -> Result<Outcome> {
         match self {
             Command::Crystal(Crystal::Detect(command)) => command.run(context),
             Command::Crystal(Crystal::Compress(command)) => command.run(context),
+            Command::Nano(command) => command.run(context),
             Command::Potentials => Ok(energy::list_potentials()),
             Command::Energy(command) => command.run(context),
             Command::Relax(command) => command.run(context),

@@ -9,7 +9,7 @@ mod identity;
 use std::fs::{self, File};
 use std::path::{Component, Path, PathBuf};
 
-use nital_core::{Error, Result, ensure, invalid};
+use nital_core::{Error, Frame, Result, ensure, invalid};
 use nital_report::Report;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -170,6 +170,10 @@ impl<'a> RunDirectory<'a> {
         self.write(name, bytes)
     }
 
+    pub fn write_frames<'f>(&mut self, name: &str, frames: impl IntoIterator<Item = &'f Frame>) -> Result<()> {
+        nital_io::Writer::save_frames(&self.stage(name)?, frames, self.context.progress)
+    }
+
     /// Makes a file of the state appear as `name`, without a second copy where the disk allows.
     pub fn link(&mut self, name: &str, source: &Path) -> Result<()> {
         let path = self.stage(name)?;
@@ -190,30 +194,33 @@ impl<'a> RunDirectory<'a> {
         Ok(())
     }
 
-    /// Adds the report and the summary, and moves everything into place.
-    pub fn finish(mut self, results: impl Serialize, report: &Report) -> Result<Outcome> {
-        if self.context.report {
-            report
-                .files(&self.context.command_line)
-                .into_iter()
-                .try_for_each(|(name, bytes)| self.write(&name, bytes))?;
-        }
+    /// Moves what has been written into place, as the results so far of a run that goes on.
+    pub fn publish(&mut self, results: impl Serialize) -> Result<()> {
+        self.commit(merged(results, json!({"finished": false}))).map(drop)
+    }
+
+    fn commit(&mut self, results: impl Serialize) -> Result<Value> {
         let origin = json!({"command_line": self.context.command_line, "files": self.staged});
         let summary = stamped("summary", merged(merged(results, &self.identity), origin));
         self.write(SUMMARY, format!("{summary:#}\n"))?;
-        self.move_into_place(&self.staged)?;
         // What is left of an earlier run would pass for part of this one.
         self.clear_foreign_state()?;
-        for stale in self
-            .previous
-            .iter()
-            .filter(|name| !self.staged.contains(name))
-            .map(|name| self.path.join(name))
-        {
+        for stale in self.previous.iter().filter(|name| !self.staged.contains(name)).map(|name| self.path.join(name)) {
             if protect(&self.inputs, &stale).is_ok() && stale.is_file() {
                 fs::remove_file(&stale).map_err(Error::io(&stale))?;
             }
         }
+        self.move_into_place(&self.staged)?;
+        self.previous = std::mem::take(&mut self.staged);
+        Ok(summary)
+    }
+
+    /// Adds the report and the summary, and moves everything into place.
+    pub fn finish(mut self, results: impl Serialize, report: &Report) -> Result<Outcome> {
+        if self.context.report {
+            report.files(&self.context.command_line).into_iter().try_for_each(|(name, bytes)| self.write(&name, bytes))?;
+        }
+        let summary = self.commit(results)?;
         let table = report.tables.first().map_or(String::new(), |table| format!("\n{table}"));
         let place = self.path.join(if self.context.report { "report.html" } else { SUMMARY });
         Ok(Outcome {

@@ -1,0 +1,131 @@
+//! Names for the geometry and the chemical ordering of a cluster.
+
+use nital_core::Vector;
+use serde::Serialize;
+
+use crate::bonds::{BondLengths, Bonds, Signatures};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Motif {
+    Fcc,
+    /// Close-packed, with twin planes or stacking faults.
+    Twinned,
+    /// One fivefold axis.
+    Decahedral,
+    /// One Mackay icosahedron, whole or not.
+    Icosahedral,
+    /// Several icosahedra that interpenetrate or are joined.
+    Polyicosahedral,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub enum Ordering {
+    #[serde(rename = "pure")]
+    Pure,
+    #[serde(rename = "core-shell")]
+    CoreShell,
+    Janus,
+    #[serde(rename = "mixed")]
+    Mixed,
+}
+
+impl Motif {
+    pub fn name(self) -> &'static str {
+        ["fcc", "twinned", "decahedral", "icosahedral", "polyicosahedral"][self as usize]
+    }
+}
+
+impl Ordering {
+    pub fn name(self) -> &'static str {
+        ["pure", "core-shell", "Janus", "mixed"][self as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Portrait {
+    pub signatures: Signatures,
+    /// `None` where no name fits.
+    pub motif: Option<Motif>,
+    /// Whether an icosahedron has fivefold bonds off its axes, as an anti-Mackay crust makes.
+    pub anti_mackay: bool,
+    pub ordering: Ordering,
+    pub symmetry_order: usize,
+}
+
+/// Atoms with at least this many bonds are the core.
+const CORE: usize = 11;
+
+/// The tolerance of the point group, as a fraction of the bond length. It must be tight: at a
+/// tenth, Ag27Cu7 (C5h) would pass for D5h.
+pub(crate) const SYMMETRY_TOLERANCE: f64 = 0.003;
+
+impl Portrait {
+    pub fn of(positions: &[Vector], kinds: &[usize], lengths: &BondLengths) -> Portrait {
+        let bonds = Bonds::new(positions, kinds, &lengths.0);
+        let signatures = bonds.signatures();
+        let (motif, anti_mackay) = motif(positions, &bonds, &signatures);
+        let symmetry_order = nital_descriptors::point_group_order(positions, kinds, SYMMETRY_TOLERANCE * lengths.0[0]);
+        Portrait { signatures, motif, anti_mackay, ordering: ordering(positions, kinds, &bonds), symmetry_order }
+    }
+}
+
+fn motif(positions: &[Vector], bonds: &Bonds, signatures: &Signatures) -> (Option<Motif>, bool) {
+    let mut fivefold = vec![Vec::new(); positions.len()];
+    bonds.for_each_signature(|a, b, signature| {
+        if signature == Signatures::KNOWN[0] {
+            fivefold[a].push(b);
+            fivefold[b].push(a);
+        }
+    });
+    let ([axial, twin, cubic], [_, twin_share, cubic_share]) = (signatures.counts, signatures.fractions());
+    // The share of the core's bonds that are close-packed tells a crystal from a glass.
+    let core_bonds = (0..positions.len()).filter(|&atom| bonds.coordination(atom) >= CORE).count() as u32 * 6;
+    let is_ordered = twin + cubic + axial >= core_bonds.max(1) && twin_share + cubic_share > 0.0;
+    if axial == 0 {
+        return (is_ordered.then_some(if twin == 0 { Motif::Fcc } else { Motif::Twinned }), false);
+    }
+    let on_axes = fivefold.iter().filter(|own| !own.is_empty()).count() as u32;
+    if fivefold.iter().all(|own| own.len() <= 2) && on_axes == axial + 1 {
+        return (is_ordered.then_some(Motif::Decahedral), false);
+    }
+    // Axes meet at a centre. In a Mackay icosahedron they run straight on through its neighbours.
+    let centers: Vec<usize> = (0..positions.len()).filter(|&atom| fivefold[atom].len() >= 6).collect();
+    let is_mackay = |atom: &&usize| fivefold[**atom].iter().filter(|&&other| fivefold[other].len() <= 2).count() * 4 >= fivefold[**atom].len() * 3;
+    let mackay: Vec<&usize> = centers.iter().filter(is_mackay).filter(|atom| fivefold[**atom].len() >= 9 || centers.len() == 1).collect();
+    match mackay[..] {
+        [&center] => {
+            let is_radial = |a: usize, b: usize| (positions[a] - positions[center]).cross(&(positions[b] - positions[center])).norm() < 0.5 * (positions[a] - positions[b]).norm_squared();
+            let off_axis = (0..positions.len()).flat_map(|a| fivefold[a].iter().map(move |&b| (a, b))).filter(|&(a, b)| a < b && !is_radial(a, b));
+            (Some(Motif::Icosahedral), off_axis.count() >= 4)
+        }
+        _ if centers.len() >= 2 => (Some(Motif::Polyicosahedral), false),
+        _ => ((is_ordered && fivefold.iter().any(|own| own.len() >= 3)).then_some(Motif::Icosahedral), false),
+    }
+}
+
+fn ordering(positions: &[Vector], kinds: &[usize], bonds: &Bonds) -> Ordering {
+    let (total, center) = (positions.len() as f64, positions.iter().sum::<Vector>() / positions.len() as f64);
+    let radius = (positions.iter().map(|position| (position - center).norm_squared()).sum::<f64>() / total).sqrt();
+    let core: Vec<usize> = (0..positions.len()).filter(|&atom| bonds.coordination(atom) >= CORE).collect();
+    let (mut segregation, mut separation) = (0.0f64, 0.0f64);
+    for kind in 0..=kinds.iter().copied().max().unwrap_or(0) {
+        let own: Vec<Vector> = positions.iter().zip(kinds).filter(|pair| *pair.1 == kind).map(|pair| *pair.0).collect();
+        let (count, inner) = (own.len() as f64, core.len() as f64);
+        if count == total {
+            return Ordering::Pure;
+        }
+        // How far this element's share of the core is from chance towards the most possible.
+        let (held, chance) = (core.iter().filter(|&&atom| kinds[atom] == kind).count() as f64, inner * count / total);
+        segregation = segregation.max((held - chance) / (inner.min(count) - chance));
+        if count.min(total - count) >= 0.15 * total {
+            // The distance between its centre and the others', which is about 1 for two hemispheres.
+            separation = separation.max((own.iter().sum::<Vector>() / count - center).norm() * total / (total - count) / radius);
+        }
+    }
+    match () {
+        () if segregation > 0.7 => Ordering::CoreShell,
+        () if separation > 0.6 => Ordering::Janus,
+        () => Ordering::Mixed,
+    }
+}

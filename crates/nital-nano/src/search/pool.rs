@@ -1,0 +1,103 @@
+//! The distinct minima of one composition that are worth keeping.
+
+use nital_core::Vector;
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use crate::Signatures;
+
+/// Stored coordinates are whole multiples of one part in this, in Å.
+const GRID: f64 = 512.0;
+/// The most kinds of geometry whose best structure is kept.
+pub const NICHES: usize = 24;
+/// Energies this close, relative to their size, may be the same minimum in mixed precision.
+const SAME_ENERGY: f64 = 2e-6;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    /// In mixed precision.
+    pub energy: f64,
+    pub signatures: Signatures,
+    /// Centred and rounded, so that a saved pool is small and is the same as one in memory.
+    coordinates: Vec<[i32; 3]>,
+    /// How often a walk has started from it.
+    pub visits: u32,
+    /// The round that found it, and the force calls for its composition up to then.
+    pub round: u64,
+    pub evaluations: u64,
+}
+
+/// A kind of geometry: coarse bins of the three signatures.
+pub type Niche = [u32; 3];
+
+impl Entry {
+    pub fn new(positions: &[Vector], energy: f64, signatures: Signatures, round: u64, evaluations: u64) -> Entry {
+        let center = positions.iter().sum::<Vector>() / positions.len() as f64;
+        let coordinates = positions.iter().map(|position| (position - center).map(|x| (x * GRID).round() as i32).into()).collect();
+        Entry { energy, signatures, coordinates, visits: 0, round, evaluations }
+    }
+
+    pub fn positions(&self) -> Vec<Vector> {
+        self.coordinates.iter().map(|point| Vector::from(point.map(f64::from)) / GRID).collect()
+    }
+
+    pub fn niche(&self) -> Niche {
+        let [axial, twin, cubic] = self.signatures.fractions();
+        [(axial.sqrt() / 0.022).round() as u32, (twin / 0.035) as u32, (cubic.sqrt() / 0.12).round() as u32]
+    }
+
+    pub fn is_same(&self, other: &Entry) -> bool {
+        (self.energy - other.energy).abs() < SAME_ENERGY * self.energy.abs() && self.signatures == other.signatures
+    }
+}
+
+/// What a pool keeps besides the best of each niche.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Retention {
+    /// This many of the lowest minima.
+    pub lowest: usize,
+    /// The lowest in each interval of the 422 fraction of this width (the paper's section 3.4).
+    pub interval: f64,
+}
+
+/// In order of rising energy.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Pool(pub Vec<Entry>);
+
+impl Pool {
+    pub fn best_energy(&self) -> f64 {
+        self.0.first().map_or(f64::INFINITY, |entry| entry.energy)
+    }
+
+    /// The best entry of each niche, lowest first.
+    pub fn elites(&self) -> impl Iterator<Item = &Entry> {
+        let mut seen = FxHashSet::default();
+        self.0.iter().filter(move |entry| seen.insert(entry.niche())).take(NICHES)
+    }
+
+    /// Whether this would be the best of its niche.
+    pub fn is_elite(&self, entry: &Entry) -> bool {
+        let (niche, least) = (entry.niche(), entry.energy + SAME_ENERGY * entry.energy.abs());
+        self.0.iter().take_while(|known| known.energy < least).all(|known| known.niche() != niche)
+    }
+
+    /// Adds a minimum unless it is there already, and says whether it was new.
+    pub fn insert(&mut self, entry: Entry) -> bool {
+        let place = self.0.partition_point(|known| known.energy <= entry.energy);
+        let is_new = !self.0[place.saturating_sub(4)..self.0.len().min(place + 4)].iter().any(|known| known.is_same(&entry));
+        if is_new {
+            self.0.insert(place, entry);
+        }
+        is_new
+    }
+
+    pub fn prune(&mut self, retention: Retention) {
+        let (mut rank, mut niches, mut intervals) = (0, FxHashSet::default(), FxHashSet::default());
+        self.0.retain(|entry| {
+            rank += 1;
+            let leads_niche = niches.len() < NICHES && niches.insert(entry.niche());
+            let leads_interval = intervals.insert((entry.signatures.fractions()[1] / retention.interval) as u32);
+            rank <= retention.lowest || leads_niche || leads_interval
+        });
+    }
+}

@@ -1,0 +1,122 @@
+//! One synchronous round of a search: units work from the same pools, and their finds are merged
+//! afterwards in a fixed order.
+
+use std::sync::OnceLock;
+use std::time::SystemTime;
+
+use nital_core::campaign::Work;
+use nital_core::{Progress, Result, random};
+use nital_sim::{Potential, System};
+use serde::{Deserialize, Serialize};
+
+use super::explore::Explorer;
+use super::paper;
+use super::pool::{Entry, Pool, Retention};
+use super::walker::{Effort, Walker};
+use crate::scales::Scales;
+
+/// A unit's share of a round: force calls by default, and steps in the paper's protocol.
+const EVALUATIONS: u64 = 8_000;
+pub const PAPER_STEPS: u64 = 50;
+
+/// The whole state of a search between two rounds.
+#[derive(Serialize, Deserialize)]
+pub struct Round {
+    pub potential: Potential,
+    /// The atoms of each element, for each composition.
+    pub compositions: Vec<Vec<usize>>,
+    pub seed: u64,
+    pub paper: bool,
+    pub use_motifs: bool,
+    pub retention: Retention,
+    /// Rounds finished so far.
+    pub number: u64,
+    pub pools: Vec<Pool>,
+    pub efforts: Vec<Effort>,
+    /// In the paper's protocol: the walkers of each run of each composition.
+    pub walkers: Vec<[Vec<Entry>; 3]>,
+    /// Where each unit must stop short.
+    pub deadline: Option<SystemTime>,
+    pub steps_each: u64,
+    #[serde(skip)]
+    pub derived: OnceLock<(Vec<System>, Scales)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Finds {
+    /// New minima, and the energies of the ones that walks began from, each with its composition.
+    entries: Vec<(usize, Entry)>,
+    visited: Vec<(usize, f64)>,
+    effort: Effort,
+    walkers: Option<Vec<Entry>>,
+}
+
+impl Finds {
+    /// From the pools as a unit has left them.
+    pub fn new(round: &Round, pools: impl IntoIterator<Item = (usize, Pool)>, visited: Vec<(usize, f64)>, effort: Effort, walkers: Option<Vec<Entry>>) -> Finds {
+        let mut entries = Vec::new();
+        for (composition, mut pool) in pools {
+            pool.prune(round.retention);
+            entries.extend(pool.0.into_iter().filter(|entry| entry.round == round.number).map(|entry| (composition, entry)));
+        }
+        Finds { entries, visited, effort, walkers }
+    }
+}
+
+impl Round {
+    /// The system of each composition, and the potential's scales.
+    pub fn derived(&self) -> Result<&(Vec<System>, Scales)> {
+        if let Some(derived) = self.derived.get() {
+            return Ok(derived);
+        }
+        let kinds = |counts: &Vec<usize>| counts.iter().enumerate().flat_map(|(kind, &count)| std::iter::repeat_n(kind, count)).collect();
+        let systems = self.compositions.iter().map(|counts| System::new(self.potential.clone(), kinds(counts), false)).collect::<Result<_>>()?;
+        Ok(self.derived.get_or_init(|| (systems, Scales::of(&self.potential))))
+    }
+
+    pub fn is_over(&self, spent: Effort) -> bool {
+        spent.steps >= self.steps_each || self.deadline.is_some_and(|deadline| SystemTime::now() >= deadline)
+    }
+
+    /// Each unit's composition, and its number within that.
+    pub fn units(&self) -> Vec<(usize, usize)> {
+        let each = |counts: &[usize]| match self.paper {
+            true => paper::RUNS.len(),
+            // One poor pure end would tilt the whole mixing curve.
+            false => 8usize.div_ceil(self.compositions.len()).max(if counts.contains(&0) { 3 } else { 1 }),
+        };
+        let of = |(composition, counts): (usize, &Vec<usize>)| (0..each(counts)).map(move |index| (composition, index));
+        self.compositions.iter().enumerate().flat_map(of).collect()
+    }
+
+    pub fn merge(&mut self, (home, index): (usize, usize), finds: Finds) {
+        for (composition, mut entry) in finds.entries {
+            entry.evaluations = self.efforts[composition].evaluations + if composition == home { entry.evaluations } else { 0 };
+            self.pools[composition].insert(entry);
+        }
+        for (composition, energy) in finds.visited {
+            self.pools[composition].0.iter_mut().filter(|entry| entry.energy == energy).for_each(|entry| entry.visits += 1);
+        }
+        self.efforts[home] += finds.effort;
+        if let Some(walkers) = finds.walkers {
+            self.walkers[home][index] = walkers;
+        }
+    }
+}
+
+impl Work for Round {
+    const KIND: &'static str = "nano round";
+    type Unit = (usize, usize);
+    type Output = Finds;
+
+    fn run(&self, &(composition, index): &Self::Unit, progress: &dyn Progress) -> Result<Finds> {
+        let (systems, scales) = self.derived()?;
+        let mut random = random::stream(self.seed, &[self.number, composition as u64, index as u64]);
+        let stop = &|| progress.check().is_err();
+        if self.paper {
+            paper::run(self, &mut Walker::new(&systems[composition], scales), (composition, index), PAPER_STEPS, &mut random, stop)
+        } else {
+            Explorer::new(self, systems, scales, random).run(composition, EVALUATIONS, stop)
+        }
+    }
+}

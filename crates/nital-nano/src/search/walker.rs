@@ -1,0 +1,156 @@
+//! One composition's energy landscape, and the ways to move on it that all protocols share.
+
+use nital_core::random::{self, Random};
+use nital_core::{Result, Vector};
+use nital_sim::minimize::{Atoms, End, Limits, Minimizer, add_scaled, dot};
+use nital_sim::{Calculator, Precision, System, Wanted};
+use rand::RngExt;
+
+use crate::bonds::Bonds;
+use crate::scales::Scales;
+
+/// Steps between the kicks of the thermostat.
+const KICK_EVERY: usize = 10;
+
+/// A local minimum. Atoms are in order of element, so exchanging two swaps their positions.
+#[derive(Clone)]
+pub struct State {
+    pub positions: Vec<Vector>,
+    pub energy: f64,
+}
+
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct Effort {
+    pub evaluations: u64,
+    /// Minimisations, finished or abandoned.
+    pub steps: u64,
+}
+
+impl std::ops::AddAssign for Effort {
+    fn add_assign(&mut self, more: Effort) {
+        self.evaluations += more.evaluations;
+        self.steps += more.steps;
+    }
+}
+
+pub struct Walker<'a> {
+    pub system: &'a System,
+    pub scales: &'a Scales,
+    pub effort: Effort,
+    calculator: Box<dyn Calculator + 'a>,
+    minimizer: Minimizer,
+}
+
+/// Langevin dynamics with unit masses.
+pub struct Heating<'a> {
+    pub steps: usize,
+    /// kT at the first and at the last step.
+    pub energies: [f64; 2],
+    /// In units of the bulk's period over 2π.
+    pub timestep: f64,
+    /// Which atoms move; all if empty.
+    pub mobile: &'a [bool],
+}
+
+impl<'a> Walker<'a> {
+    pub fn new(system: &'a System, scales: &'a Scales) -> Self {
+        let minimizer = Minimizer::default().with_compliance(0.7 / scales.stiffness);
+        Walker { system, scales, effort: Effort::default(), calculator: system.calculator(Precision::Mixed), minimizer }
+    }
+
+    pub fn length_of(&self, atom: usize) -> f64 {
+        self.scales.lengths[self.system.kinds[atom]]
+    }
+
+    /// The mean bond length.
+    pub fn length(&self) -> f64 {
+        (0..self.system.len()).map(|atom| self.length_of(atom)).sum::<f64>() / self.system.len() as f64
+    }
+
+    pub fn bonds(&self, positions: &[Vector]) -> Bonds {
+        Bonds::new(positions, &self.system.kinds, &self.scales.lengths)
+    }
+
+    pub fn is_alloy(&self) -> bool {
+        self.system.kinds.first() != self.system.kinds.last()
+    }
+
+    /// The nearest minimum, unless it is clear on the way that it lies above `ceiling`.
+    pub fn minimize(&mut self, mut positions: Vec<Vector>, ceiling: f64) -> Result<Option<State>> {
+        let (stiffness, unit) = (self.scales.stiffness, self.scales.bond_energy());
+        // The energy that remains is then about a thousandth of a bond's.
+        let limits = Limits { force: 4e-3 * (unit * stiffness).sqrt(), evaluations: 600, step: 0.15 * self.scales.lengths[0] };
+        let mut calls = 0;
+        let hopeless = |energy: f64, forces: &[Vector]| {
+            calls += 1;
+            // What is left to gain, were it all in modes a sixteenth as stiff as the bulk.
+            calls > 2 && energy > ceiling && energy - 8.0 * dot(forces, forces) / stiffness > ceiling
+        };
+        let attempt = self.minimizer.minimize_unless(&mut Atoms { calculator: &mut *self.calculator, cell: None }, &mut positions, limits, hopeless)?;
+        self.effort += Effort { evaluations: attempt.evaluations as u64, steps: 1 };
+        Ok((attempt.end == End::Converged).then_some(State { positions, energy: attempt.energy }))
+    }
+
+    pub fn heat(&mut self, positions: &mut [Vector], heating: &Heating, random: &mut Random) -> Result<()> {
+        let (timestep, mut forces) = (heating.timestep / self.scales.stiffness.sqrt(), positions.to_vec());
+        let mut velocities = vec![Vector::zeros(); positions.len()];
+        let fastest = 0.2 * self.scales.lengths[0] / timestep;
+        for step in 0..heating.steps {
+            if step % KICK_EVERY == 0 {
+                let [first, last] = heating.energies;
+                // From a minimum, half of the first kick goes into potential energy.
+                let (kept, energy) = if step == 0 { (0.0, 2.0 * first) } else { (0.85, first + (last - first) * step as f64 / heating.steps as f64) };
+                let spread = ((1.0f64 - kept * kept) * energy).sqrt();
+                velocities.iter_mut().for_each(|velocity| *velocity = (*velocity * kept + random::normal_vector(random) * spread).cap_magnitude(fastest));
+            }
+            self.calculator.compute(positions, None, &mut forces, Wanted::default())?;
+            add_scaled(&mut velocities, timestep, &forces);
+            velocities.iter_mut().zip(heating.mobile).filter(|pair| !pair.1).for_each(|(velocity, _)| *velocity = Vector::zeros());
+            add_scaled(positions, timestep, &velocities);
+            // Atoms that fly apart are a failed move, which the minimiser will reject.
+            if step % KICK_EVERY == 0 && !(dot(&velocities, &velocities) < fastest * fastest * positions.len() as f64) {
+                break;
+            }
+        }
+        self.effort.evaluations += heating.steps as u64;
+        Ok(())
+    }
+
+    /// Atoms at random in a ball a little larger than the cluster, and not on top of each other.
+    pub fn random_start(&self, random: &mut Random) -> Vec<Vector> {
+        let (length, mut positions) = (self.length(), Vec::<Vector>::new());
+        let mut radius = 0.6 * length * (self.system.len() as f64).cbrt();
+        while positions.len() < self.system.len() {
+            let trial = in_ball(random) * radius;
+            if positions.iter().all(|other| (other - trial).norm_squared() > (0.75 * length).powi(2)) {
+                positions.push(trial);
+            } else {
+                radius *= 1.0 + 0.01 / self.system.len() as f64;
+            }
+        }
+        positions
+    }
+}
+
+/// Uniform in the unit ball.
+pub fn in_ball(random: &mut Random) -> Vector {
+    random::normal_vector(random).normalize() * random.random::<f64>().cbrt()
+}
+
+/// The Metropolis rule as the highest energy that this step will accept.
+pub fn ceiling(energy: f64, thermal: f64, random: &mut Random) -> f64 {
+    energy - thermal * (1.0 - random.random::<f64>()).ln()
+}
+
+/// Indices in order of rising score, after noise of this width has been added to each.
+pub fn noisy_order(scores: impl Iterator<Item = (usize, f64)>, noise: f64, random: &mut Random) -> Vec<usize> {
+    let mut scored: Vec<(f64, usize)> = scores.map(|(index, score)| (score + noise * random.random::<f64>(), index)).collect();
+    scored.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    scored.into_iter().map(|(_, index)| index).collect()
+}
+
+/// The index of the lowest score after Gumbel noise: a draw with weights exp(−score/`thermal`).
+pub fn draw(scores: impl Iterator<Item = (usize, f64)>, thermal: f64, random: &mut Random) -> Option<usize> {
+    let noisy = scores.map(|(index, score)| (index, score + thermal * f64::from((-(1.0 - random.random::<f32>()).ln()).ln())));
+    noisy.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index)
+}
