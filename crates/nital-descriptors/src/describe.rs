@@ -2,9 +2,10 @@
 
 use clap::{Args, ValueEnum};
 use nital_core::neighbors::{Neighbor, NeighborSearch, Query};
-use nital_core::{Column, Frame, Result, Values, ensure};
+use nital_core::{Column, Frame, Result, Values, ensure, invalid};
 use serde::{Deserialize, Serialize};
 
+use crate::{EntropySettings, VoronoiCell, VoronoiSettings, d2min, entropy, voronoi};
 use crate::{Chi, Structure, ackland_jones, centrosymmetry, cna, steinhardt};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ValueEnum)]
@@ -25,6 +26,12 @@ pub enum Descriptor {
     Steinhardt,
     /// The centrosymmetry parameter in Å²
     Centrosymmetry,
+    /// The Voronoi cell's faces, volume, share of pentagons, anisotropy and index
+    Voronoi,
+    /// The two-body excess entropy in kB
+    Entropy,
+    /// The non-affine displacement from a --reference, in Å²
+    D2min,
 }
 
 #[derive(Args, Clone, Debug, Serialize, Deserialize)]
@@ -40,12 +47,16 @@ pub struct DescribeSettings {
     /// centrosymmetry [default: 12; bcc needs 8]
     #[arg(long, value_name = "N")]
     pub neighbors: Option<usize>,
-    /// Use all neighbours within this distance for Steinhardt
+    /// Use all neighbours within this distance for Steinhardt, and for D²min [default: 3.8]
     #[arg(long, value_name = "Å")]
     pub cutoff: Option<f64>,
+    #[command(flatten)]
+    pub voronoi: VoronoiSettings,
+    #[command(flatten)]
+    pub entropy: EntropySettings,
 }
 
-pub fn describe(frame: &Frame, settings: &DescribeSettings) -> Result<Vec<Column>> {
+pub fn describe(frame: &Frame, reference: Option<&Frame>, settings: &DescribeSettings) -> Result<Vec<Column>> {
     let search = NeighborSearch::of(frame)?;
     let classify = |name: &str, classifier: fn(&[Neighbor]) -> Structure| -> Result<Column> {
         let codes =
@@ -80,6 +91,20 @@ pub fn describe(frame: &Frame, settings: &DescribeSettings) -> Result<Vec<Column
                     columns.push(Column::real(format!("q{degree}"), order.plain));
                     columns.push(Column::real(format!("q{degree}_averaged"), order.averaged));
                 }
+            }
+            Descriptor::Voronoi => {
+                let cells = voronoi(frame, &search, &settings.voronoi)?;
+                columns.push(Column::integer("coordination", cells.iter().map(|cell| cell.faces as i64)));
+                columns.push(Column::real("volume", cells.iter().map(|cell| cell.volume)));
+                columns.push(Column::real("f5", cells.iter().map(VoronoiCell::f5)));
+                columns.push(Column::real("anisotropy", cells.iter().map(|cell| cell.anisotropy)));
+                let index = |edges: usize| Column::integer(format!("n{edges}"), cells.iter().map(|cell| cell.index[edges - 3] as i64));
+                columns.extend((3..=6).map(index));
+            }
+            Descriptor::Entropy => columns.push(Column::real("entropy", entropy(frame, &search, &settings.entropy)?)),
+            Descriptor::D2min => {
+                let reference = reference.ok_or_else(|| invalid!("d2min needs a --reference"))?;
+                columns.push(Column::real("d2min", d2min(frame, reference, settings.cutoff.unwrap_or(3.8))?));
             }
             Descriptor::Centrosymmetry => {
                 let count = settings.neighbors.unwrap_or(12);

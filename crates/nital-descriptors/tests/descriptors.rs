@@ -10,9 +10,9 @@ fn everything(cell: Option<Cell>, positions: Vec<Vector>) -> Frame {
     use Descriptor::*;
     let kinds = vec![0; positions.len()];
     let frame = Frame::from_elements(cell, positions, &["Cu"], kinds);
-    let with = vec![Cna, IntervalCna, AcklandJones, Chi, Steinhardt, Centrosymmetry];
-    let settings = DescribeSettings { with, degrees: vec![3, 4, 6], neighbors: None, cutoff: None };
-    Frame { columns: describe(&frame, &settings).unwrap(), ..frame }
+    let with = vec![Cna, IntervalCna, AcklandJones, Chi, Steinhardt, Centrosymmetry, Voronoi];
+    let settings = DescribeSettings { with, degrees: vec![3, 4, 6], ..nital_core::defaults() };
+    Frame { columns: describe(&frame, None, &settings).unwrap(), ..frame }
 }
 
 /// A number, or the code of a structure.

@@ -5,7 +5,7 @@ use nital_descriptors::cna::{Shell, Signature};
 use nital_sim::Potential;
 use serde::{Deserialize, Serialize};
 
-use crate::scales::Scales;
+use nital_sim::Scales;
 
 /// Atoms are bonded within this multiple of the mean of their elements' lengths.
 pub const BOND_FACTOR: f64 = 1.2;

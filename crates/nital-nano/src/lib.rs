@@ -5,7 +5,6 @@ mod bonds;
 pub mod families;
 pub mod fit;
 mod motif;
-mod scales;
 pub mod search;
 pub mod thermo;
 

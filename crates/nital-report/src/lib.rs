@@ -2,6 +2,7 @@
 
 pub mod crystal;
 mod figure;
+pub mod glass;
 pub mod nano;
 mod page;
 mod palette;

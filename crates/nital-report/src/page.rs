@@ -4,6 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::Scene;
+use crate::still::Still;
 use crate::figure::Figure;
 use crate::palette::{Color, hex};
 
@@ -15,9 +16,9 @@ pub struct Report {
     pub(crate) title: String,
     /// The finding, in a few plain sentences.
     pub finding: Vec<String>,
-    /// Large pictures, and small ones side by side.
-    pub(crate) scenes: Vec<Scene>,
-    pub(crate) gallery: Vec<Scene>,
+    pub(crate) scene: Option<Scene>,
+    /// Small pictures, each with the stem of its file and its caption.
+    pub(crate) gallery: Vec<(String, String, Still)>,
     pub(crate) figures: Vec<Figure>,
     /// Figures that are folded away at first.
     pub(crate) appendix: Vec<Figure>,
@@ -34,6 +35,8 @@ pub struct TextTable {
     pub rows: Vec<Vec<String>>,
     /// A swatch for each row, or none.
     pub(crate) colors: Vec<Color>,
+    /// The point of the scene that each row is about, or none.
+    pub(crate) places: Vec<nital_core::Vector>,
 }
 
 impl TextTable {
@@ -43,7 +46,7 @@ impl TextTable {
             title: title.to_owned(),
             header,
             rows: rows.into_iter().collect(),
-            colors: Vec::new(),
+            ..TextTable::default()
         }
     }
 
@@ -113,10 +116,9 @@ fn show_figures(figures: &[Figure], files: &mut Files) -> Markup {
     html! { div.figures { @for figure in figures.iter().map(show) { (figure) } } }
 }
 
-fn show_scene(scene: &Scene, size: [usize; 2], files: &mut Files) -> Markup {
-    let picture = scene.to_png(size);
-    let markup = html! { figure { img src=(data_url("png", &picture)) alt=(scene.caption); figcaption { (scene.caption) } } };
-    files.push((format!("figures/{}.png", scene.name), picture));
+fn show_picture(name: &str, caption: &str, picture: Vec<u8>, files: &mut Files) -> Markup {
+    let markup = html! { figure { img src=(data_url("png", &picture)) alt=(caption); figcaption { (caption) } } };
+    files.push((format!("figures/{name}.png"), picture));
     markup
 }
 
@@ -124,7 +126,7 @@ impl Report {
     /// This report with all of another after it, but for its title.
     pub fn join(mut self, mut other: Report) -> Report {
         self.finding.append(&mut other.finding);
-        self.scenes.append(&mut other.scenes);
+        self.scene = self.scene.or(other.scene.take());
         self.gallery.append(&mut other.gallery);
         self.appendix.append(&mut other.appendix);
         self.tables.append(&mut other.tables);
@@ -160,11 +162,11 @@ impl Report {
                 body {
                     h1 { (self.title) }
                     p.finding { (self.finding.join(" ")) }
-                    div.scene { @for scene in &self.scenes { (show_scene(scene, PICTURE, files)) } }
+                    div.scene { @if let Some(scene) = &self.scene { (show_picture("structure", &scene.caption, scene.to_png(PICTURE), files)) } }
                     @for table in &self.tables { (table.to_html()) }
                     @if !self.gallery.is_empty() {
                         h2 { "Gallery" }
-                        div.gallery { @for scene in &self.gallery { (show_scene(scene, THUMBNAIL, files)) } }
+                        div.gallery { @for (name, caption, still) in &self.gallery { (show_picture(name, caption, still.to_png(THUMBNAIL), files)) } }
                     }
                     @if !self.figures.is_empty() { h2 { "Figures" } (show_figures(&self.figures, files)) }
                     @if !self.appendix.is_empty() {

@@ -37,6 +37,17 @@ pub fn of_element(symbol: &str) -> Color {
     }
 }
 
+/// Viridis, which keeps its order for the colour-blind and in grey.
+pub const RAMP: [Color; 6] = [[68, 1, 84], [65, 68, 135], [42, 120, 142], [34, 168, 132], [122, 209, 81], [253, 231, 37]];
+
+/// The colour at `share` from 0 to 1 along the ramp.
+pub fn ramp(share: f64) -> Color {
+    let place = if share.is_nan() { 0.0 } else { share.clamp(0.0, 1.0) } * (RAMP.len() - 1) as f64;
+    let step = (place as usize).min(RAMP.len() - 2);
+    let mix = |part: usize| f64::from(RAMP[step][part]) + (place - step as f64) * (f64::from(RAMP[step + 1][part]) - f64::from(RAMP[step][part]));
+    [0, 1, 2].map(|part| mix(part).round() as u8)
+}
+
 pub fn hex([red, green, blue]: Color) -> String {
     format!("#{red:02x}{green:02x}{blue:02x}")
 }

@@ -1,8 +1,9 @@
 //! A picture of a scene, rendered without a browser or a GPU.
 
-use nital_core::{Cell, Matrix, Vector};
+use nital_core::{Cell, Frame, Matrix, Vector};
 
-use crate::Scene;
+use crate::palette::Color;
+use crate::scene::{Scene, Shot, radius_of};
 
 /// The canvas of a picture and its depth buffer. View coordinates have x to the right, y up
 /// and z towards the eye.
@@ -76,8 +77,30 @@ pub(crate) fn view() -> Matrix {
 }
 
 impl Scene {
-    /// A PNG image in parallel projection.
     pub(crate) fn to_png(&self, size: [usize; 2]) -> Vec<u8> {
+        let shot = &self.shots[self.first];
+        Still { atoms: shot.visible(self.hidden_share), cell: shot.cell, radius: self.radius }.to_png(size)
+    }
+}
+
+pub(crate) struct Still {
+    atoms: Vec<(Vector, Color)>,
+    cell: Option<Cell>,
+    radius: f64,
+}
+
+impl Still {
+    /// A cluster coloured by element, beside a copy whose near half is cut away.
+    pub fn with_cutaway(frame: &Frame) -> Still {
+        let (view, center, radius) = (view(), frame.positions.iter().sum::<Vector>() / frame.len() as f64, radius_of(frame));
+        let whole: Vec<_> = Shot::of_frame(String::new(), frame, &[]).visible(0.0).into_iter().map(|(position, color)| (position - center, color)).collect();
+        let shift = view.row(0).transpose() * 2.1 * (radius + whole.iter().map(|atom| atom.0.norm()).fold(0.0, f64::max));
+        let half = whole.iter().filter(|atom| (view * atom.0).z < 0.6 * radius).map(|(position, color)| (position + shift, *color));
+        Still { atoms: whole.iter().copied().chain(half).collect(), cell: None, radius }
+    }
+
+    /// A PNG image in parallel projection.
+    pub fn to_png(&self, size: [usize; 2]) -> Vec<u8> {
         let view = view();
         let outline: Vec<[Vector; 2]> = self.cell.iter().flat_map(edges).collect();
         let all = self

@@ -101,6 +101,14 @@ impl Hessian {
         self.response(|_, bond| gradient * bond.direction * bond.length)
     }
 
+    /// The 3 × 3 block of one atom with itself, in a cell too large for it to meet its own images.
+    pub(crate) fn own_block(&self, atom: usize) -> Matrix {
+        let bonds = self.bonds[atom].iter();
+        let slope: Vector = bonds.clone().map(|bond| bond.direction * bond.felt).sum();
+        let of_bond = |bond: &Bond| bond.stiffness() + bond.direction * bond.direction.transpose() * (self.embeddings[bond.other][2] * bond.given.powi(2));
+        bonds.map(of_bond).sum::<Matrix>() + slope * slope.transpose() * self.embeddings[atom][2]
+    }
+
     /// The three columns of one atom, as a 3 × 3 block for each atom, added to `blocks`.
     pub fn add_columns(&self, atom: usize, blocks: &mut [Matrix]) {
         // F″ (∇ρ)(∇ρ)ᵀ of one atom's density, given that density's slope in the position of `atom`.

@@ -7,13 +7,15 @@ pub mod calculator;
 pub mod dynamics;
 mod hessian;
 pub mod minimize;
-mod modes;
 mod pairs;
 pub mod potential;
+mod scales;
 mod system;
+pub mod vibrations;
 
 pub use calculator::{Calculator, Precision, Totals, Wanted};
 pub use hessian::{Bond, Hessian};
-pub use modes::Minimum;
+pub use scales::Scales;
+pub use vibrations::Minimum;
 pub use potential::Potential;
 pub use system::{System, max_norm, stress, voigt};

@@ -18,7 +18,7 @@ use super::sites::regrow;
 use super::walker::{Effort, Heating, State, Walker, ceiling, draw, noisy_order};
 use super::{seeds, walker};
 use crate::bonds::Bonds;
-use crate::scales::Scales;
+use nital_sim::Scales;
 
 /// In bond energies: the temperature of a walk, the one at which niches are chosen, and how far
 /// above the best a structure may be and still be carried to the next composition.

@@ -13,7 +13,7 @@ use super::explore::Explorer;
 use super::paper;
 use super::pool::{Entry, Pool, Retention};
 use super::walker::{Effort, Walker};
-use crate::scales::Scales;
+use nital_sim::Scales;
 
 /// A unit's share of a round: force calls by default, and steps in the paper's protocol.
 const EVALUATIONS: u64 = 8_000;

@@ -7,7 +7,7 @@ use nital_sim::{Calculator, Precision, System, Wanted};
 use rand::RngExt;
 
 use crate::bonds::Bonds;
-use crate::scales::Scales;
+use nital_sim::Scales;
 
 /// Steps between the kicks of the thermostat.
 const KICK_EVERY: usize = 10;

@@ -6,6 +6,7 @@ use nital_core::{Frame, Result, Vector};
 use nital_crystal::detect::{Class, ClassId, Classifier, Findings, Model, SURFACE};
 
 use crate::figure::{Figure, Series, Style};
+use crate::scene::{Layer, Legend, Shot};
 use crate::palette::{self, Color};
 use crate::{Report, Scene, TextTable, grouped};
 
@@ -92,7 +93,7 @@ impl Detection<'_> {
         Ok(Report {
             title: format!("Structures in {}", self.source),
             finding,
-            scenes: self.shown.map(|(frame, labels)| self.scene(frame, labels)).transpose()?.into_iter().collect(),
+            scene: self.shown.map(|(frame, labels)| self.scene(frame, labels)).transpose()?,
             figures,
             tables: vec![table],
             methods: vec![method.to_owned(), naming.to_owned()],
@@ -121,18 +122,9 @@ impl Detection<'_> {
         let host = self.host().map_or(SURFACE, |host| host.id);
         let is_defect = |class: ClassId| class != SURFACE && class != host;
         let any = labels.iter().any(|&class| is_defect(class));
-        let wrap = frame.cell.map(|cell| cell.wrapper());
-        let place = |position: &Vector| wrap.as_ref().map_or(*position, |wrap| wrap(position));
-        let shown =
-            frame.positions.iter().zip(labels).filter(|(_, class)| !any || is_defect(**class));
-        let which = if self.counts.len() > 1 { "The last frame" } else { "The sample" };
-        let hidden = if any { ", with the largest class and the surface hidden" } else { "" };
-        Ok(Scene {
-            caption: format!("{which}, coloured by class{hidden}."),
-            cell: frame.cell,
-            name: "structure".to_owned(),
-radius: crate::scene::radius_of(frame),
-            atoms: shown.map(|(position, &class)| (place(position), class_color(class))).collect(),
-        })
+        let legend = self.classes.iter().map(|class| Legend { name: class.name.clone(), color: class_color(class.id), visible: !any || is_defect(class.id) }).collect();
+        let mut shot = Shot::of_rows(String::new(), frame, 0..frame.len());
+        shot.layers.push(("class".to_owned(), Layer::Classes { legend, codes: labels.iter().map(|&class| class as u8).collect() }));
+        Ok(Scene::new(String::new(), frame, vec![shot]))
     }
 }

@@ -76,6 +76,7 @@ impl Figure {
                 .try_for_each(|(series, place)| draw_legend_entry(&root, series, *place))?;
             let area = root.margin(top, 0, 0, 0);
             match &self.z_label {
+                _ if self.series.iter().any(|series| series.style == Style::Cells) => self.draw_cells(&area)?,
                 Some(z_label) => self.draw_in_space(&area, z_label)?,
                 None => self.draw_in_plane(&area, &root)?,
             }
@@ -178,7 +179,7 @@ impl Figure {
                 Style::Dotted => chart.draw_series(
                     LineSeries::new(points, color.filled().stroke_width(2)).point_size(size),
                 ),
-                Style::Points => chart.draw_series(
+                Style::Points | Style::Cells => chart.draw_series(
                     points.map(|point| Circle::new(point, size + 1, color.mix(0.8).filled())),
                 ),
                 Style::Rings => chart
@@ -198,6 +199,23 @@ impl Figure {
                 PathElement::new(ends.map(|y| (point[0] + shift, height(y))), paint(palette::INK))
             };
             chart.draw_series(series.points.iter().zip(&series.intervals).map(whisker))?;
+        }
+        Ok(())
+    }
+
+    /// A triangle of squares, each with its value in hundredths.
+    fn draw_cells(&self, area: &Area) -> Drawn {
+        let (series, left, count) = (&self.series[0], 150, self.categories.len() as i32 - 1);
+        let (width, height, range) = ((WIDTH - left - 16) / count, (HEIGHT - 30) / count, extent(series.depths.iter().copied(), 0.0));
+        for (&[x, y], &value) in series.points.iter().zip(&series.depths) {
+            let (corner, share) = ((left + x as i32 * width, (y as i32 - 1) * height + 6), (value - range.start) / (range.end - range.start));
+            area.draw(&Rectangle::new([corner, (corner.0 + width - 1, corner.1 + height - 1)], paint(palette::ramp(share)).filled()))?;
+            let ink = text(HPos::Center).color(if share < 0.6 { &WHITE } else { &BLACK });
+            area.draw_text(&tick((100.0 * value).round()), &ink, (corner.0 + width / 2, corner.1 + height / 2))?;
+        }
+        for (index, pair) in (0..).zip(self.categories.windows(2)) {
+            area.draw_text(&pair[1], &text(HPos::Right), (left - 6, index * height + height / 2 + 6))?;
+            area.draw_text(&pair[0], &text(HPos::Right).transform(FontTransform::Rotate270), (left + index * width + width / 2, count * height + 12))?;
         }
         Ok(())
     }
@@ -258,7 +276,7 @@ fn draw_legend_entry(root: &Area, series: &Series, (x, y): (i32, i32)) -> Drawn 
         }
         Style::Points => root.draw(&Circle::new((x + 11, y), 5, color.filled()))?,
         Style::Rings => root.draw(&Circle::new((x + 11, y), 6, color.stroke_width(2)))?,
-        Style::Bars => {
+        Style::Bars | Style::Cells => {
             root.draw(&Rectangle::new([(x + 5, y - 6), (x + 17, y + 6)], color.filled()))?
         }
     }

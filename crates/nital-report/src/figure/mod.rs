@@ -14,6 +14,8 @@ pub enum Style {
     Rings,
     /// Bars at whole x. Several series stand side by side.
     Bars,
+    /// Squares at whole x and y, both of them categories, coloured by the third coordinate.
+    Cells,
 }
 
 pub struct Series {
@@ -101,7 +103,8 @@ impl Figure {
         for series in &self.series {
             for (index, &[x, y]) in series.points.iter().enumerate() {
                 let x = self.categories.get(x as usize).cloned().unwrap_or_else(|| x.to_string());
-                let mut row = vec![series.label.clone(), x, y.to_string()];
+                let named = self.categories.get(y as usize).filter(|_| series.style == Style::Cells);
+let mut row = vec![series.label.clone(), x, named.cloned().unwrap_or_else(|| y.to_string())];
                 row.extend(
                     series
                         .depths

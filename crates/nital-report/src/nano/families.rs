@@ -2,10 +2,11 @@
 
 use nital_nano::families::{Clustering, Families, Family, Score, Specimen};
 
-use super::part;
+use super::{part, particles};
 use crate::figure::{Figure, Series, Style};
 use crate::palette::{self, BLUE, GREY, INK};
-use crate::{Report, Scene, TextTable, counted};
+use crate::still::Still;
+use crate::{Report, TextTable, counted};
 
 /// Each structure's number of atoms of `element` with its family, in order of that number.
 fn along(element: &str, specimens: &[Specimen], families: &Families) -> Vec<(usize, Option<usize>)> {
@@ -77,7 +78,7 @@ pub fn families(source: &str, prefix: &str, element: Option<&str>, specimens: &[
     let portrait = |family: &Family| {
         let specimen = &specimens[family.representative];
         let caption = format!("Family {} of the {what}: {}, {}, {}.", family.id, specimen.formula, family.describe(), family.ordering.name());
-        Scene::of_cluster(&format!("{prefix}family_{}", family.id), caption, &specimen.frame)
+        (format!("{prefix}family_{}", family.id), caption, Still::with_cutaway(&specimen.frame))
     };
     let method = match families.method {
         Clustering::Kmeans => "K-means, with their number from the silhouette",
@@ -88,6 +89,7 @@ pub fn families(source: &str, prefix: &str, element: Option<&str>, specimens: &[
     Report {
         figures: figures.into_iter().flatten().collect(),
         tables: [table].into_iter().chain(Some(subsets).filter(|table| !table.rows.is_empty())).collect(),
+        scene: Some(particles(specimens.iter().map(|specimen| &specimen.frame), families.families[0].representative)),
         gallery: families.families.iter().map(portrait).collect(),
         ..part(format!("Families in {source}"), finding, method)
     }

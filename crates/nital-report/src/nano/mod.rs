@@ -2,6 +2,7 @@
 
 mod families;
 
+use nital_core::Frame;
 use nital_nano::families::Specimen;
 use nital_nano::fit::Fit;
 use nital_nano::search::{Best, Search, mixing_energies};
@@ -9,6 +10,7 @@ use nital_nano::thermo::Thermo;
 
 use crate::figure::{Figure, Series, Style};
 use crate::palette::{self, BLUE, RED};
+use crate::scene::Shot;
 use crate::simulation::credit;
 use crate::{Report, Scene, TextTable, counted, grouped};
 pub use families::{boundaries, families};
@@ -18,6 +20,17 @@ const MIXING: &str = "mixing energy (eV)";
 
 fn part(title: String, finding: Vec<String>, method: String) -> Report {
     Report { title, finding, methods: vec![method], citations: vec![PAPER], ..Report::default() }
+}
+
+/// A scene with a shot for each cluster, which begins on the one at `first`.
+fn particles<'a>(frames: impl Iterator<Item = &'a Frame>, first: usize) -> Scene {
+    let frames: Vec<&Frame> = frames.collect();
+    let label = |index: usize, frame: &Frame| {
+        let energy = frame.info("energy").and_then(|energy| energy.parse::<f64>().ok()).map_or(String::new(), |energy| format!(", {energy:.4} eV"));
+        format!("{}{energy}", frame.info("formula").map_or(format!("frame {index}"), str::to_owned))
+    };
+    let shots: Vec<Shot> = frames.iter().enumerate().map(|(index, frame)| Shot::of_frame(label(index, frame), frame, &[])).collect();
+    Scene { first, ..Scene::new(format!("At first {}, coloured by element.", shots[first].label), frames[first], shots) }
 }
 
 fn effort(search: &Search) -> String {
@@ -53,8 +66,8 @@ pub fn search(search: &Search, best: &Best, minima: &[Specimen]) -> Report {
         Figure::new("convergence", ["round", "best energy (eV)"], "The best energy after each round.").with([Series::new("", Style::Line, BLUE, progress)]),
         Figure::new("pool", ["422 fraction", "energy above the best (eV)"], "The minima that were kept.").with([Series::new("", Style::Points, BLUE, pool)]),
     ];
-    let scenes = vec![Scene::of_cluster("structure", format!("The lowest {formula}."), &minima[0].frame)];
-    Report { figures, scenes, tables: vec![table], ..part(format!("Minima of {formula}"), finding, effort(search)) }
+    let scene = Some(particles(minima.iter().map(|specimen| &specimen.frame), 0));
+    Report { figures, scene, tables: vec![table], ..part(format!("Minima of {formula}"), finding, effort(search)) }
 }
 
 fn composition_axis(element: &str) -> String {
@@ -84,9 +97,9 @@ pub fn sweep(search: &Search, best: &[Best], marks: Vec<f64>) -> Report {
         Figure::new("found_in_round", [&axis, "round"], "The round that found each best structure. Late finds are the least certain.").with([found]),
         Figure::new("convergence", ["round", "compositions"], "How many compositions were still more than 0.01 eV above their final energy.").with([settling]),
     ];
-    let scenes = vec![Scene::of_cluster("structure", format!("{formula}, which has the lowest mixing energy."), &best[deepest].frame)];
+    let scene = Some(particles(best.iter().map(|best| &best.frame), deepest));
     let title = format!("{} nanoalloys of {} atoms", elements.join("-"), best[0].frame.len());
-    Report { figures, scenes, ..part(title, finding, effort(search)) }
+    Report { figures, scene, ..part(title, finding, effort(search)) }
 }
 
 pub fn fit(source: &str, element: &str, fit: &Fit) -> Report {

@@ -3,7 +3,7 @@
 mod bulk;
 mod cluster;
 mod exact;
-mod lanes;
+pub(crate) mod lanes;
 mod tables;
 
 use clap::ValueEnum;

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::Args;
 use nital_core::{Column, Result, Values};
 use nital_descriptors::{DescribeSettings, describe};
-use nital_io::{Format, Writer};
+use nital_io::{Format, Trajectory, Writer};
 use serde_json::{Map, Value, json};
 
 use super::{Context, Outcome};
@@ -20,6 +20,9 @@ pub struct Describe {
     /// The format, where the name does not tell it
     #[arg(long, value_parser = parse_atoms_format)]
     format: Option<Format>,
+    /// The frame that d2min measures from; of several, the first
+    #[arg(long, value_name = "FILE")]
+    reference: Option<PathBuf>,
     #[command(flatten)]
     settings: DescribeSettings,
     #[command(flatten)]
@@ -29,15 +32,18 @@ pub struct Describe {
 impl Describe {
     pub fn run(&self, context: &Context) -> Result<Outcome> {
         let trajectory = self.input.trajectory(&self.files);
+        let inputs: Vec<PathBuf> = self.files.iter().chain(&self.reference).cloned().collect();
+        let first_frame = |path: &PathBuf| Trajectory { paths: vec![path.clone()], range: "0".parse()?, ..trajectory.clone() }.single(context.progress);
+        let reference = self.reference.as_ref().map(first_frame).transpose()?;
         let open = |path: &PathBuf| {
-            protect(&self.files, path).and_then(|()| Writer::create(path, self.format))
+            protect(&inputs, path).and_then(|()| Writer::create(path, self.format))
         };
         let mut writer = self.output.as_ref().map(open).transpose()?;
         let several = trajectory.has_several();
         let mut totals = Totals::default();
         context.progress.stage("Describing", 0);
         trajectory.for_each(context.progress, |number, mut frame| {
-            let mut columns = describe(&frame, &self.settings)?;
+            let mut columns = describe(&frame, reference.as_ref(), &self.settings)?;
             totals.add(&columns, frame.len());
             columns.extend(several.then(|| Column::constant("frame", number, frame.len())));
             match &mut writer {

@@ -5,6 +5,7 @@ mod convert;
 mod describe;
 mod detect;
 mod energy;
+mod glass;
 mod info;
 mod md;
 mod nano;
@@ -45,6 +46,9 @@ pub enum Command {
     /// Defects in crystals
     #[command(subcommand)]
     Crystal(Crystal),
+    /// Where a metallic glass first yields
+    #[command(subcommand)]
+    Glass(Box<glass::Glass>),
     /// Stable structures of nanoalloys
     #[command(subcommand)]
     Nano(Box<nano::Nano>),
@@ -75,6 +79,7 @@ impl Command {
         match self {
             Command::Crystal(Crystal::Detect(command)) => command.run(context),
             Command::Crystal(Crystal::Compress(command)) => command.run(context),
+            Command::Glass(command) => command.run(context),
             Command::Nano(command) => command.run(context),
             Command::Potentials => Ok(energy::list_potentials()),
             Command::Energy(command) => command.run(context),

@@ -1,8 +1,8 @@
 //! The natural length, energy and stiffness of a potential, so that one search suits them all.
 
 use nital_core::lattice::Lattice;
-use nital_sim::Potential;
-use nital_sim::potential::Form;
+use crate::Potential;
+use crate::potential::Form;
 
 #[derive(Clone)]
 pub struct Scales {

@@ -1,0 +1,81 @@
+use nital_core::neighbors::{NeighborSearch, Query};
+use nital_core::{Cell, Frame, Progress, Result, Vector, defaults, ensure, invalid};
+use nital_descriptors::{Structure, cna};
+use nital_sim::minimize::{RelaxSettings, relax};
+use nital_sim::{Potential, Precision, System, Wanted, max_norm};
+use serde::{Deserialize, Serialize};
+
+/// A sample with more of its atoms in a lattice than this has crystallised.
+const CRYSTALLINE: f64 = 0.1;
+/// The largest force, in eV/Å, of a minimised sample, and of one that the user is not told about.
+pub const RELAXED: f64 = 1e-6;
+const NEARLY_RELAXED: f64 = 1e-3;
+
+/// A periodic sample at a minimum of its energy.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Glass {
+    pub cell: Cell,
+    pub ids: Vec<i64>,
+    pub positions: Vec<Vector>,
+    pub elements: Vec<String>,
+    pub kinds: Vec<usize>,
+    pub masses: Vec<f64>,
+}
+
+impl Glass {
+    /// The user's sample, minimised in its own cell if it is not so already.
+    pub fn prepare(frame: &Frame, potential: &Potential, progress: &dyn Progress) -> Result<Glass> {
+        let cell = frame.cell.filter(|cell| cell.periodic == [true; 3]).ok_or_else(|| invalid!("a glass must be periodic along all three axes"))?;
+        ensure!(frame.len() >= 20, "a glass needs at least 20 atoms");
+        let (system, mut positions) = (System::of_frame(potential, frame)?, frame.positions.clone());
+        let mut forces = positions.clone();
+        system.calculator(Precision::Double).compute(&positions, Some(&cell), &mut forces, Wanted::default())?;
+        let force = max_norm(&forces);
+        if force > NEARLY_RELAXED {
+            progress.warn(&format!("the structure is not relaxed (its largest force is {force:.2e} eV/Å), so it is minimised first in its own cell"));
+        }
+        if force > RELAXED {
+            progress.stage("Minimising", 0);
+            positions = relax(&system, &positions, Some(&cell), &RelaxSettings { tolerance: RELAXED, ..defaults() })?.positions;
+        }
+        Ok(Glass { cell, ids: frame.ids.clone(), positions, elements: system.potential.elements, kinds: system.kinds, masses: system.masses })
+    }
+
+    pub fn system(&self, potential: &Potential) -> Result<System> {
+        Ok(System { masses: self.masses.clone(), ..System::new(potential.select(&self.elements)?, self.kinds.clone(), true)? })
+    }
+
+    pub fn frame(&self) -> Frame {
+        Frame { ids: self.ids.clone(), ..Frame::from_elements(Some(self.cell), self.positions.clone(), &self.elements, self.kinds.iter().copied()) }
+    }
+
+    pub fn search(&self) -> Result<NeighborSearch> {
+        NeighborSearch::new(&self.positions, Some(&self.cell))
+    }
+
+    /// The radius of the first shell: 3.8 Å at the density of Cu50Zr50, and in proportion at others.
+    pub fn shell_radius(&self) -> f64 {
+        3.8 * (self.cell.volume() / self.positions.len() as f64 / 17.3).cbrt()
+    }
+
+    pub fn energy(&self, potential: &Potential) -> Result<f64> {
+        let (system, mut forces) = (self.system(potential)?, self.positions.clone());
+        Ok(system.calculator(Precision::Double).compute(&self.positions, Some(&self.cell), &mut forces, Wanted::ENERGY)?.energy)
+    }
+
+    /// The `count` highest atoms among those whose value is the highest within two shells.
+    pub fn peaks(&self, values: &[f64], count: usize) -> Result<Vec<usize>> {
+        let is_peak = self.search()?.map(Query::Within(1.7 * self.shell_radius()), |atom, near| near.iter().all(|near| values[near.index] <= values[atom]))?;
+        let mut peaks: Vec<usize> = (0..values.len()).filter(|&atom| is_peak[atom]).collect();
+        peaks.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
+        peaks.truncate(count);
+        Ok(peaks)
+    }
+
+    pub fn check_amorphous(&self) -> Result<()> {
+        let in_lattice = self.search()?.map(Query::Nearest(cna::NEIGHBORS), |_, near| !matches!(cna::adaptive(near), Structure::Other | Structure::Ico))?;
+        let share = in_lattice.iter().filter(|&&is| is).count() as f64 / in_lattice.len() as f64;
+        ensure!(share <= CRYSTALLINE, "the sample has crystallised: {:.0}% of its atoms are fcc, hcp or bcc", 100.0 * share);
+        Ok(())
+    }
+}
