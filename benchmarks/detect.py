@@ -41,7 +41,7 @@ def run(folder: Path) -> Iterator[Row]:
     ovito = timed(sys.executable, "-c", OVITO, large, folder / "ovito.dump", output=folder / "ovito.dump")
     # OVITO's time leaves out starting Python and importing it; nital's is the whole process.
     peer = (f"OVITO adaptive CNA, {ovito.megabytes:.0f} MB", float(ovito.output))
-    for method in ["bond-angle"]:
+    for method in ["auto", "bond-angle"]:
         nital("crystal", "detect", NICKEL, "-o", folder / method, "--method", method)
         for task, options in [
             (f"`{method}`, fit included", ["--method", method]),

@@ -54,7 +54,15 @@ def nickel(folder: Path, cells: int) -> Path:
 
 def run(folder: Path) -> Iterator[Row]:
     for task, data, name, potential, style, elements, temperature in [
-        ("4,000 atoms of Cu50Zr50", liquid(folder), "CuZr_Borovikov2016.eam.fs", "CuZr-Borovikov2016", "eam/fs/opt", "Cu Zr", 1200),
+        (
+            "4,000 atoms of Cu50Zr50",
+            liquid(folder),
+            "CuZr_Borovikov2016.eam.fs",
+            "CuZr-Borovikov2016",
+            "eam/fs/opt",
+            "Cu Zr",
+            1200,
+        ),
         ("10,976 atoms of Ni", nickel(folder, 14), "Ni_u6.eam", "Ni-Adams1989", "eam/opt", "", 300),
     ]:
         (folder / "table").write_bytes(table(name))
@@ -67,7 +75,10 @@ def run(folder: Path) -> Iterator[Row]:
         yield Row(f"MD, {task} at {temperature} K, 1,000 steps, one thread", f"LAMMPS `{style}`", loop, ours.seconds)
 
     large = nickel(folder, 30)
-    commands = [md(large, "Ni-Adams1989", 300, 1000, threads, folder / f"{name}.dump") for name, threads in [("a", 1), ("b", 2), ("c", 1), ("d", 1)]]
+    commands = [
+        md(large, "Ni-Adams1989", 300, 1000, threads, folder / f"{name}.dump")
+        for name, threads in [("a", 1), ("b", 2), ("c", 1), ("d", 1)]
+    ]
     one, two = (timed(*command, repeats=1).seconds for command in commands[:2])
     start = time.perf_counter()
     for process in [subprocess.Popen([*map(str, command), "--quiet"]) for command in commands[2:]]:

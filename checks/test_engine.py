@@ -51,14 +51,25 @@ def test_each_atom_agrees_with_lammps(table, elements, constant, repeats, tmp_pa
     lammps(tmp_path, "in.data", table, elements, computes + dump + "dump_modify 1 sort id format float %.17g\nrun 0")
     theirs = np.loadtxt(tmp_path / "theirs", skiprows=9)[:, 1:]
     theirs[:, 4:] /= -BARS_PER_EV
-    nital("energy", tmp_path / "in.data", "--potential", table, "--elements", ",".join(elements), "-o", tmp_path / "ours.csv")
+    nital(
+        "energy",
+        tmp_path / "in.data",
+        "--potential",
+        table,
+        "--elements",
+        ",".join(elements),
+        "-o",
+        tmp_path / "ours.csv",
+    )
     error = np.abs(pd.read_csv(tmp_path / "ours.csv").loc[:, "energy":].to_numpy() - theirs).max()
     print(table.name, error)
     assert error < 1e-9
 
 
 def test_the_glass_has_its_reference_energy():
-    assert nital("energy", GLASS, "--potential", "CuZr-Borovikov2016")["energy"] == pytest.approx(-19906.590506, abs=1e-6)
+    assert nital("energy", GLASS, "--potential", "CuZr-Borovikov2016")["energy"] == pytest.approx(
+        -19906.590506, abs=1e-6
+    )
 
 
 @pytest.mark.parametrize(
@@ -68,7 +79,9 @@ def test_the_glass_has_its_reference_energy():
 def test_clusters_have_their_reference_energies(name, potential):
     path = DATA / "nano" / f"{name}.xyz"
     for frame, expected in enumerate(re.findall(r"\benergy(?:_eV)?=(\S+)", path.read_text())):
-        assert nital("energy", path, "--frames", frame, "--potential", potential)["energy"] == pytest.approx(float(expected), abs=2e-6)
+        assert nital("energy", path, "--frames", frame, "--potential", potential)["energy"] == pytest.approx(
+            float(expected), abs=2e-6
+        )
 
 
 def both_runs(folder, ensemble, fix, steps):
@@ -77,7 +90,20 @@ def both_runs(folder, ensemble, fix, steps):
     melt = ["--ensemble", "npt", "--temperature", 2200, "--final-temperature", 1200, "--steps", 4000]
     nital("md", GLASS, *md, *melt, "-o", folder / "liquid.data")
     thermostat = [] if ensemble == "nve" else ["--temperature", 1200]
-    nital("md", folder / "liquid.data", *md, "--ensemble", ensemble, *thermostat, "--steps", steps, "--every", 50, "-o", folder / "end.data")
+    nital(
+        "md",
+        folder / "liquid.data",
+        *md,
+        "--ensemble",
+        ensemble,
+        *thermostat,
+        "--steps",
+        steps,
+        "--every",
+        50,
+        "-o",
+        folder / "end.data",
+    )
     ours = pd.read_csv(folder / "end.data.run" / "thermo.csv").eval("energy = potential_energy + kinetic_energy")
     record = 'fix 2 all print 50 "$(time) $(etotal:%.12g) $(vol)" file thermo screen no\nthermo 50\n'
     lammps(folder, "liquid.data", BOROVIKOV, ["Cu", "Zr"], f"timestep 0.002\nfix 1 all {fix}\n{record}run {steps}")

@@ -31,7 +31,13 @@ pub trait Store: Sync {
 /// Workers elsewhere. Each is to call [`run_encoded`] for the work's kind.
 pub trait Remote: Sync {
     /// Calls `done(index, result)` once for each unit, in any order.
-    fn run(&self, kind: &str, work: String, units: Vec<String>, done: &(dyn Fn(usize, String) -> Result<()> + Sync)) -> Result<()>;
+    fn run(
+        &self,
+        kind: &str,
+        work: String,
+        units: Vec<String>,
+        done: &(dyn Fn(usize, String) -> Result<()> + Sync),
+    ) -> Result<()>;
 }
 
 #[derive(Clone, Copy)]
@@ -46,12 +52,15 @@ fn encode(value: &impl Serialize) -> Result<String> {
 }
 
 fn decode<T: DeserializeOwned>(json: &str) -> Result<T> {
-    serde_json::from_str(json).map_err(|error| invalid!("a saved or remote result is damaged: {error}"))
+    serde_json::from_str(json)
+        .map_err(|error| invalid!("a saved or remote result is damaged: {error}"))
 }
 
 /// Runs one unit on a remote worker. Its failure is a result like any other.
 pub fn run_encoded<W: Work>(work: &str, unit: &str) -> Result<String> {
-    encode(&decode::<W>(work)?.run(&decode(unit)?, &crate::Silent).map_err(|error| error.to_string()))
+    encode(
+        &decode::<W>(work)?.run(&decode(unit)?, &crate::Silent).map_err(|error| error.to_string()),
+    )
 }
 
 impl<'a> Runner<'a> {
@@ -71,25 +80,37 @@ impl<'a> Runner<'a> {
 
     /// The result of each unit, or why it failed. A unit for which `name` gives a name is saved
     /// when it succeeds, and is not run again. Each unit advances the progress by one.
-    pub fn map<W: Work>(&self, work: &W, units: &[W::Unit], name: impl Fn(&W::Unit) -> Option<String> + Sync) -> Result<Vec<Result<W::Output, String>>> {
-        let saved = |unit| Ok(name(unit).map(|name| self.load(&name)).transpose()?.flatten().map(Ok));
-        let results: Vec<Option<Result<W::Output, String>>> = units.iter().map(saved).collect::<Result<_>>()?;
-        let pending: Vec<usize> = (0..units.len()).filter(|&index| results[index].is_none()).collect();
+    pub fn map<W: Work>(
+        &self,
+        work: &W,
+        units: &[W::Unit],
+        name: impl Fn(&W::Unit) -> Option<String> + Sync,
+    ) -> Result<Vec<Result<W::Output, String>>> {
+        let saved =
+            |unit| Ok(name(unit).map(|name| self.load(&name)).transpose()?.flatten().map(Ok));
+        let results: Vec<Option<Result<W::Output, String>>> =
+            units.iter().map(saved).collect::<Result<_>>()?;
+        let pending: Vec<usize> =
+            (0..units.len()).filter(|&index| results[index].is_none()).collect();
         self.progress.advance((units.len() - pending.len()) as u64);
         let results = Mutex::new(results);
         let finish = |place: usize, result: Result<W::Output, String>| {
             if let (Ok(output), Some(name)) = (&result, name(&units[pending[place]])) {
                 self.save(&name, output)?;
             }
-            results.lock().expect("no unit panics with the lock held")[pending[place]] = Some(result);
+            results.lock().expect("no unit panics with the lock held")[pending[place]] =
+                Some(result);
             self.progress.advance(1);
             Ok(())
         };
         match self.remote {
             _ if pending.is_empty() => {}
             Some(remote) => {
-                let encoded = pending.iter().map(|&index| encode(&units[index])).collect::<Result<_>>()?;
-                remote.run(W::KIND, encode(work)?, encoded, &|place, result| finish(place, decode(&result)?))?;
+                let encoded =
+                    pending.iter().map(|&index| encode(&units[index])).collect::<Result<_>>()?;
+                remote.run(W::KIND, encode(work)?, encoded, &|place, result| {
+                    finish(place, decode(&result)?)
+                })?;
             }
             None => in_threads(pending.len(), |place| {
                 let result = work.run(&units[pending[place]], self.progress);
@@ -99,7 +120,10 @@ impl<'a> Runner<'a> {
             })?,
         }
         let results = results.into_inner().expect("no unit panics with the lock held");
-        results.into_iter().map(|result| result.ok_or_else(|| invalid!("a worker returned no result"))).collect()
+        results
+            .into_iter()
+            .map(|result| result.ok_or_else(|| invalid!("a worker returned no result")))
+            .collect()
     }
 }
 
@@ -111,8 +135,10 @@ fn in_threads(count: usize, job: impl Fn(usize) -> Result<()> + Sync) -> Result<
     let work = || {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads / workers).build();
         let pool = pool.map_err(|error| invalid!("cannot start the threads: {error}"))?;
-        let mut jobs = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&place| place < count);
-        pool.install(|| jobs.try_for_each(&job)).inspect_err(|_| next.store(count, Ordering::Relaxed))
+        let mut jobs = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
+            .take_while(|&place| place < count);
+        pool.install(|| jobs.try_for_each(&job))
+            .inspect_err(|_| next.store(count, Ordering::Relaxed))
     };
     std::thread::scope(|scope| {
         let handles: Vec<_> = (0..workers).map(|_| scope.spawn(work)).collect();

@@ -17,19 +17,27 @@ pub struct Formula {
 impl Formula {
     /// The amounts as numbers of atoms, which they must be.
     pub fn counts(&self) -> Result<Vec<usize>> {
-        ensure!(self.amounts.iter().all(|amount| amount.fract() == 0.0), "{self} must give whole numbers of atoms");
+        ensure!(
+            self.amounts.iter().all(|amount| amount.fract() == 0.0),
+            "{self} must give whole numbers of atoms"
+        );
         Ok(self.amounts.iter().map(|&amount| amount as usize).collect())
     }
 
     /// Whole numbers in these proportions that add up to `total`.
     pub fn share_out(&self, total: usize) -> Vec<usize> {
-        let up_to = |count: usize| (self.amounts[..count].iter().sum::<f64>() / self.amounts.iter().sum::<f64>() * total as f64).round() as usize;
+        let up_to = |count: usize| {
+            (self.amounts[..count].iter().sum::<f64>() / self.amounts.iter().sum::<f64>()
+                * total as f64)
+                .round() as usize
+        };
         (0..self.amounts.len()).map(|index| up_to(index + 1) - up_to(index)).collect()
     }
 
     pub fn of_counts(symbols: &[String], counts: &[usize]) -> Formula {
         let present = symbols.iter().zip(counts).filter(|(_, count)| **count > 0);
-        let (symbols, amounts) = present.map(|(symbol, &count)| (symbol.clone(), count as f64)).unzip();
+        let (symbols, amounts) =
+            present.map(|(symbol, &count)| (symbol.clone(), count as f64)).unzip();
         Formula { symbols, amounts }
     }
 }
@@ -41,23 +49,40 @@ impl FromStr for Formula {
         let wrong = || invalid!("`{text}` is not a formula such as Ag64Cu36");
         let (mut formula, mut rest) = (Formula { symbols: Vec::new(), amounts: Vec::new() }, text);
         while !rest.is_empty() {
-            let tail = rest.strip_prefix(|letter: char| letter.is_ascii_uppercase()).ok_or_else(wrong)?;
+            let tail =
+                rest.strip_prefix(|letter: char| letter.is_ascii_uppercase()).ok_or_else(wrong)?;
             let digits = tail.trim_start_matches(|letter: char| letter.is_ascii_lowercase());
-            let after = digits.trim_start_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
-            let (symbol, number) = (&rest[..rest.len() - digits.len()], &digits[..digits.len() - after.len()]);
+            let after =
+                digits.trim_start_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
+            let (symbol, number) =
+                (&rest[..rest.len() - digits.len()], &digits[..digits.len() - after.len()]);
             ensure!(elements::is_symbol(symbol), "`{symbol}` is not a chemical element");
-            ensure!(formula.symbols.iter().all(|known| known != symbol), "{text} names {symbol} twice");
+            ensure!(
+                formula.symbols.iter().all(|known| known != symbol),
+                "{text} names {symbol} twice"
+            );
             formula.symbols.push(symbol.to_owned());
-            formula.amounts.push(if number.is_empty() { 1.0 } else { number.parse().map_err(|_| wrong())? });
+            formula.amounts.push(if number.is_empty() {
+                1.0
+            } else {
+                number.parse().map_err(|_| wrong())?
+            });
             rest = after;
         }
-        if (f64::MIN_POSITIVE..1e12).contains(&formula.amounts.iter().sum::<f64>()) { Ok(formula) } else { Err(wrong()) }
+        if (f64::MIN_POSITIVE..1e12).contains(&formula.amounts.iter().sum::<f64>()) {
+            Ok(formula)
+        } else {
+            Err(wrong())
+        }
     }
 }
 
 impl std::fmt::Display for Formula {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.symbols.iter().zip(&self.amounts).try_for_each(|(symbol, amount)| write!(out, "{symbol}{amount}"))
+        self.symbols
+            .iter()
+            .zip(&self.amounts)
+            .try_for_each(|(symbol, amount)| write!(out, "{symbol}{amount}"))
     }
 }
 

@@ -5,8 +5,8 @@ use nital_core::neighbors::{Neighbor, NeighborSearch, Query};
 use nital_core::{Column, Frame, Result, Values, ensure, invalid};
 use serde::{Deserialize, Serialize};
 
-use crate::{EntropySettings, VoronoiCell, VoronoiSettings, d2min, entropy, voronoi};
 use crate::{Chi, Structure, ackland_jones, centrosymmetry, cna, steinhardt};
+use crate::{EntropySettings, VoronoiCell, VoronoiSettings, d2min, entropy, voronoi};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "snake_case")]
@@ -56,7 +56,11 @@ pub struct DescribeSettings {
     pub entropy: EntropySettings,
 }
 
-pub fn describe(frame: &Frame, reference: Option<&Frame>, settings: &DescribeSettings) -> Result<Vec<Column>> {
+pub fn describe(
+    frame: &Frame,
+    reference: Option<&Frame>,
+    settings: &DescribeSettings,
+) -> Result<Vec<Column>> {
     let search = NeighborSearch::of(frame)?;
     let classify = |name: &str, classifier: fn(&[Neighbor]) -> Structure| -> Result<Column> {
         let codes =
@@ -94,22 +98,35 @@ pub fn describe(frame: &Frame, reference: Option<&Frame>, settings: &DescribeSet
             }
             Descriptor::Voronoi => {
                 let cells = voronoi(frame, &search, &settings.voronoi)?;
-                columns.push(Column::integer("coordination", cells.iter().map(|cell| cell.faces as i64)));
+                columns.push(Column::integer(
+                    "coordination",
+                    cells.iter().map(|cell| cell.faces as i64),
+                ));
                 columns.push(Column::real("volume", cells.iter().map(|cell| cell.volume)));
                 columns.push(Column::real("f5", cells.iter().map(VoronoiCell::f5)));
                 columns.push(Column::real("anisotropy", cells.iter().map(|cell| cell.anisotropy)));
-                let index = |edges: usize| Column::integer(format!("n{edges}"), cells.iter().map(|cell| cell.index[edges - 3] as i64));
+                let index = |edges: usize| {
+                    Column::integer(
+                        format!("n{edges}"),
+                        cells.iter().map(|cell| cell.index[edges - 3] as i64),
+                    )
+                };
                 columns.extend((3..=6).map(index));
             }
-            Descriptor::Entropy => columns.push(Column::real("entropy", entropy(frame, &search, &settings.entropy)?)),
+            Descriptor::Entropy => {
+                columns.push(Column::real("entropy", entropy(frame, &search, &settings.entropy)?))
+            }
             Descriptor::D2min => {
                 let reference = reference.ok_or_else(|| invalid!("d2min needs a --reference"))?;
-                columns.push(Column::real("d2min", d2min(frame, reference, settings.cutoff.unwrap_or(3.8))?));
+                columns.push(Column::real(
+                    "d2min",
+                    d2min(frame, reference, settings.cutoff.unwrap_or(3.8))?,
+                ));
             }
             Descriptor::Centrosymmetry => {
                 let count = settings.neighbors.unwrap_or(12);
                 ensure!(
-                    count % 2 == 0,
+                    count.is_multiple_of(2),
                     "centrosymmetry needs an even number of neighbours, not {count}"
                 );
                 let values = search.map(Query::Nearest(count), |_, near| centrosymmetry(near))?;

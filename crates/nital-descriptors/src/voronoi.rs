@@ -60,7 +60,9 @@ struct Plane {
 fn face(planes: &[Plane], own: usize, size: f64, tolerance: f64) -> Vec<Vector> {
     let Plane { normal, offset, .. } = planes[own];
     let across = normal.cross(&Vector::ith(normal.iamin(), 1.0)).normalize() * size;
-    let mut corners: Vec<Vector> = [across, normal.cross(&across), -across, -normal.cross(&across)].map(|corner| corner + normal * offset).to_vec();
+    let mut corners: Vec<Vector> = [across, normal.cross(&across), -across, -normal.cross(&across)]
+        .map(|corner| corner + normal * offset)
+        .to_vec();
     let mut clipped = Vec::new();
     for (_, plane) in planes.iter().enumerate().filter(|(index, _)| *index != own) {
         let height = |corner: &Vector| plane.normal.dot(corner) - plane.offset;
@@ -70,7 +72,10 @@ fn face(planes: &[Plane], own: usize, size: f64, tolerance: f64) -> Vec<Vector> 
         for (corner, next) in corners.iter().zip(corners.iter().cycle().skip(1)) {
             let (here, there) = (height(corner), height(next));
             clipped.extend((here <= 0.0).then_some(*corner));
-            clipped.extend(((here <= 0.0) != (there <= 0.0)).then(|| corner + (next - corner) * (here / (here - there))));
+            clipped.extend(
+                ((here <= 0.0) != (there <= 0.0))
+                    .then(|| corner + (next - corner) * (here / (here - there))),
+            );
         }
         std::mem::swap(&mut corners, &mut clipped);
         clipped.clear();
@@ -100,38 +105,70 @@ fn cell_of(planes: &[Plane], size: f64, settings: &VoronoiSettings) -> VoronoiCe
         }
     }
     // A small atom between large ones can be left without a radical cell.
-    VoronoiCell { anisotropy: if cell.volume > 0.0 { moment.norm() / cell.volume } else { 0.0 }, ..cell }
+    VoronoiCell {
+        anisotropy: if cell.volume > 0.0 { moment.norm() / cell.volume } else { 0.0 },
+        ..cell
+    }
 }
 
 /// The cell of each atom. Along open axes the box bounds the cells, widened if atoms lie outside it.
-pub fn voronoi(frame: &Frame, search: &NeighborSearch, settings: &VoronoiSettings) -> Result<Vec<VoronoiCell>> {
+pub fn voronoi(
+    frame: &Frame,
+    search: &NeighborSearch,
+    settings: &VoronoiSettings,
+) -> Result<Vec<VoronoiCell>> {
     let radii = settings.radii.as_deref();
-    let is_sound = |radii: &[f64]| radii.iter().all(|radius| (0.0..100.0).contains(radius)) && frame.types.iter().all(|&number| (1..=radii.len()).contains(&(number as usize)));
+    let is_sound = |radii: &[f64]| {
+        radii.iter().all(|radius| (0.0..100.0).contains(radius))
+            && frame.types.iter().all(|&number| (1..=radii.len()).contains(&(number as usize)))
+    };
     ensure!(radii.is_none_or(is_sound), "--radii needs a radius for each atom type, in order");
-    let weight = |atom: usize| radii.map_or(0.0, |radii| radii[frame.types[atom] as usize - 1].powi(2));
-    let heaviest = radii.map_or(0.0, |radii| radii.iter().fold(0.0, |most, radius| radius.max(most)).powi(2));
-    let corners = frame.cell.iter().flat_map(|cell| [cell.origin, cell.origin + cell.vectors.column_sum()]);
+    let weight =
+        |atom: usize| radii.map_or(0.0, |radii| radii[frame.types[atom] as usize - 1].powi(2));
+    let heaviest =
+        radii.map_or(0.0, |radii| radii.iter().fold(0.0, |most, radius| radius.max(most)).powi(2));
+    let corners =
+        frame.cell.iter().flat_map(|cell| [cell.origin, cell.origin + cell.vectors.column_sum()]);
     let points: Vec<Vector> = frame.positions.iter().copied().chain(corners).collect();
-    let bounds = Cell::enclosing(frame.cell.as_ref(), &points, if frame.cell.is_some() { 0.0 } else { MARGIN });
-    let (inverse, thickness, size) = (bounds.inverse(), bounds.thickness(), 4.0 * bounds.vectors.abs().sum());
+    let bounds = Cell::enclosing(
+        frame.cell.as_ref(),
+        &points,
+        if frame.cell.is_some() { 0.0 } else { MARGIN },
+    );
+    let (inverse, thickness, size) =
+        (bounds.inverse(), bounds.thickness(), 4.0 * bounds.vectors.abs().sum());
 
     let attempt = |atom: usize, near: &[Neighbor], searched: f64| {
         let between = |near: &Neighbor| {
             let distance = near.distance();
-            Plane { normal: near.vector / distance, offset: (near.distance_squared + weight(atom) - weight(near.index)) / (2.0 * distance), is_wall: false }
+            Plane {
+                normal: near.vector / distance,
+                offset: (near.distance_squared + weight(atom) - weight(near.index))
+                    / (2.0 * distance),
+                is_wall: false,
+            }
         };
         let mut planes: Vec<Plane> = near.iter().map(between).collect();
         for axis in (0..3).filter(|&axis| !bounds.periodic[axis]) {
             let normal = inverse.row(axis).transpose() * thickness[axis];
             let height = normal.dot(&(frame.positions[atom] - bounds.origin));
-            planes.extend([Plane { normal, offset: thickness[axis] - height, is_wall: true }, Plane { normal: -normal, offset: height, is_wall: true }]);
+            planes.extend([
+                Plane { normal, offset: thickness[axis] - height, is_wall: true },
+                Plane { normal: -normal, offset: height, is_wall: true },
+            ]);
         }
         let cell = cell_of(&planes, size, settings);
         // No atom beyond the search can cut the cell if even the largest would miss its corners.
-        (searched.is_infinite() || searched * searched + weight(atom) - heaviest >= 2.0 * searched * cell.reach).then_some(cell)
+        (searched.is_infinite()
+            || searched * searched + weight(atom) - heaviest >= 2.0 * searched * cell.reach)
+            .then_some(cell)
     };
     let solve = |atom: usize, near: &[Neighbor]| -> Result<VoronoiCell> {
-        let mut searched = if near.len() < FIRST_TRY { f64::INFINITY } else { near[near.len() - 1].distance() * (1.0 - 1e-6) };
+        let mut searched = if near.len() < FIRST_TRY {
+            f64::INFINITY
+        } else {
+            near[near.len() - 1].distance() * (1.0 - 1e-6)
+        };
         let mut found = attempt(atom, near, searched);
         while found.is_none() {
             searched *= 1.4;
@@ -141,6 +178,16 @@ pub fn voronoi(frame: &Frame, search: &NeighborSearch, settings: &VoronoiSetting
         }
         Ok(found.unwrap_or_default())
     };
-    let cells = search.map(Query::Nearest(FIRST_TRY), |atom, near| Some(solve(atom, near).map_err(|error| error.to_string())))?;
-    cells.into_iter().flatten().map(|cell| cell.map_err(|cause| nital_core::invalid!("a Voronoi cell reaches far into the vacuum: {cause}"))).collect()
+    let cells = search.map(Query::Nearest(FIRST_TRY), |atom, near| {
+        Some(solve(atom, near).map_err(|error| error.to_string()))
+    })?;
+    cells
+        .into_iter()
+        .flatten()
+        .map(|cell| {
+            cell.map_err(|cause| {
+                nital_core::invalid!("a Voronoi cell reaches far into the vacuum: {cause}")
+            })
+        })
+        .collect()
 }

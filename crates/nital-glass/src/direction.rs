@@ -17,7 +17,9 @@ impl Direction {
     /// Uniform over the five-dimensional space of traceless strains.
     pub fn random(random: &mut Random) -> Direction {
         let any = Matrix::from_columns(&[(); 3].map(|()| random::normal_vector(random)));
-        Direction::normalized(any + any.transpose() - Matrix::identity() * (2.0 * any.trace() / 3.0))
+        Direction::normalized(
+            any + any.transpose() - Matrix::identity() * (2.0 * any.trace() / 3.0),
+        )
     }
 }
 
@@ -27,16 +29,30 @@ impl FromStr for Direction {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let wrong = || invalid!("expected a plane such as +xy or -zx, or six Voigt components such as 1,-1,0,0,0,0");
-        if let [moved @ b'x'..=b'z', along @ b'x'..=b'z'] = *text.strip_prefix(['+', '-']).unwrap_or(text).as_bytes() {
+        let wrong = || {
+            invalid!(
+                "expected a plane such as +xy or -zx, or six Voigt components such as 1,-1,0,0,0,0"
+            )
+        };
+        if let [moved @ b'x'..=b'z', along @ b'x'..=b'z'] =
+            *text.strip_prefix(['+', '-']).unwrap_or(text).as_bytes()
+        {
             let mut gradient = Matrix::zeros();
-            gradient[(usize::from(moved - b'x'), usize::from(along - b'x'))] = if text.starts_with('-') { -1.0 } else { 1.0 };
+            gradient[(usize::from(moved - b'x'), usize::from(along - b'x'))] =
+                if text.starts_with('-') { -1.0 } else { 1.0 };
             return if moved == along { Err(wrong()) } else { Ok(Direction(gradient)) };
         }
-        let parts: Option<Vec<f64>> = text.split(',').map(|part| part.trim().parse().ok()).collect();
-        let [xx, yy, zz, yz, xz, xy] = *parts.ok_or_else(wrong)?.as_slice() else { return Err(wrong()) };
-        let strain = Matrix::new(xx, xy / 2.0, xz / 2.0, xy / 2.0, yy, yz / 2.0, xz / 2.0, yz / 2.0, zz);
-        ensure!(strain.norm().is_normal() && strain.trace().abs() < 1e-3 * strain.norm(), "the strain must be traceless and not zero");
+        let parts: Option<Vec<f64>> =
+            text.split(',').map(|part| part.trim().parse().ok()).collect();
+        let [xx, yy, zz, yz, xz, xy] = *parts.ok_or_else(wrong)?.as_slice() else {
+            return Err(wrong());
+        };
+        let strain =
+            Matrix::new(xx, xy / 2.0, xz / 2.0, xy / 2.0, yy, yz / 2.0, xz / 2.0, yz / 2.0, zz);
+        ensure!(
+            strain.norm().is_normal() && strain.trace().abs() < 1e-3 * strain.norm(),
+            "the strain must be traceless and not zero"
+        );
         Ok(Direction::normalized(strain - Matrix::identity() * (strain.trace() / 3.0)))
     }
 }

@@ -25,28 +25,61 @@ pub struct Glass {
 impl Glass {
     /// The user's sample, minimised in its own cell if it is not so already.
     pub fn prepare(frame: &Frame, potential: &Potential, progress: &dyn Progress) -> Result<Glass> {
-        let cell = frame.cell.filter(|cell| cell.periodic == [true; 3]).ok_or_else(|| invalid!("a glass must be periodic along all three axes"))?;
+        let cell = frame
+            .cell
+            .filter(|cell| cell.periodic == [true; 3])
+            .ok_or_else(|| invalid!("a glass must be periodic along all three axes"))?;
         ensure!(frame.len() >= 20, "a glass needs at least 20 atoms");
-        let (system, mut positions) = (System::of_frame(potential, frame)?, frame.positions.clone());
+        let (system, mut positions) =
+            (System::of_frame(potential, frame)?, frame.positions.clone());
         let mut forces = positions.clone();
-        system.calculator(Precision::Double).compute(&positions, Some(&cell), &mut forces, Wanted::default())?;
+        system.calculator(Precision::Double).compute(
+            &positions,
+            Some(&cell),
+            &mut forces,
+            Wanted::default(),
+        )?;
         let force = max_norm(&forces);
         if force > NEARLY_RELAXED {
             progress.warn(&format!("the structure is not relaxed (its largest force is {force:.2e} eV/Å), so it is minimised first in its own cell"));
         }
         if force > RELAXED {
             progress.stage("Minimising", 0);
-            positions = relax(&system, &positions, Some(&cell), &RelaxSettings { tolerance: RELAXED, ..defaults() })?.positions;
+            positions = relax(
+                &system,
+                &positions,
+                Some(&cell),
+                &RelaxSettings { tolerance: RELAXED, ..defaults() },
+            )?
+            .positions;
         }
-        Ok(Glass { cell, ids: frame.ids.clone(), positions, elements: system.potential.elements, kinds: system.kinds, masses: system.masses })
+        Ok(Glass {
+            cell,
+            ids: frame.ids.clone(),
+            positions,
+            elements: system.potential.elements,
+            kinds: system.kinds,
+            masses: system.masses,
+        })
     }
 
     pub fn system(&self, potential: &Potential) -> Result<System> {
-        Ok(System { masses: self.masses.clone(), ..System::new(potential.select(&self.elements)?, self.kinds.clone(), true)? })
+        Ok(System {
+            masses: self.masses.clone(),
+            ..System::new(potential.select(&self.elements)?, self.kinds.clone(), true)?
+        })
     }
 
     pub fn frame(&self) -> Frame {
-        Frame { ids: self.ids.clone(), ..Frame::from_elements(Some(self.cell), self.positions.clone(), &self.elements, self.kinds.iter().copied()) }
+        Frame {
+            ids: self.ids.clone(),
+            ..Frame::from_elements(
+                Some(self.cell),
+                self.positions.clone(),
+                &self.elements,
+                self.kinds.iter().copied(),
+            )
+        }
     }
 
     pub fn search(&self) -> Result<NeighborSearch> {
@@ -60,12 +93,18 @@ impl Glass {
 
     pub fn energy(&self, potential: &Potential) -> Result<f64> {
         let (system, mut forces) = (self.system(potential)?, self.positions.clone());
-        Ok(system.calculator(Precision::Double).compute(&self.positions, Some(&self.cell), &mut forces, Wanted::ENERGY)?.energy)
+        Ok(system
+            .calculator(Precision::Double)
+            .compute(&self.positions, Some(&self.cell), &mut forces, Wanted::ENERGY)?
+            .energy)
     }
 
     /// The `count` highest atoms among those whose value is the highest within two shells.
     pub fn peaks(&self, values: &[f64], count: usize) -> Result<Vec<usize>> {
-        let is_peak = self.search()?.map(Query::Within(1.7 * self.shell_radius()), |atom, near| near.iter().all(|near| values[near.index] <= values[atom]))?;
+        let is_peak =
+            self.search()?.map(Query::Within(1.7 * self.shell_radius()), |atom, near| {
+                near.iter().all(|near| values[near.index] <= values[atom])
+            })?;
         let mut peaks: Vec<usize> = (0..values.len()).filter(|&atom| is_peak[atom]).collect();
         peaks.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
         peaks.truncate(count);
@@ -73,9 +112,15 @@ impl Glass {
     }
 
     pub fn check_amorphous(&self) -> Result<()> {
-        let in_lattice = self.search()?.map(Query::Nearest(cna::NEIGHBORS), |_, near| !matches!(cna::adaptive(near), Structure::Other | Structure::Ico))?;
+        let in_lattice = self.search()?.map(Query::Nearest(cna::NEIGHBORS), |_, near| {
+            !matches!(cna::adaptive(near), Structure::Other | Structure::Ico)
+        })?;
         let share = in_lattice.iter().filter(|&&is| is).count() as f64 / in_lattice.len() as f64;
-        ensure!(share <= CRYSTALLINE, "the sample has crystallised: {:.0}% of its atoms are fcc, hcp or bcc", 100.0 * share);
+        ensure!(
+            share <= CRYSTALLINE,
+            "the sample has crystallised: {:.0}% of its atoms are fcc, hcp or bcc",
+            100.0 * share
+        );
         Ok(())
     }
 }

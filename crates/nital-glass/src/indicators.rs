@@ -30,7 +30,8 @@ pub const INDICATORS: [(&str, &str); 13] = [
 ];
 
 /// The endings of an indicator's derived columns: three coarse grainings, then medium-range order.
-pub const DERIVED: [&str; 7] = ["cg_uniform", "cg_exponential", "cg_gaussian", "mro_mean", "mro_min", "mro_max", "mro_std"];
+pub const DERIVED: [&str; 7] =
+    ["cg_uniform", "cg_exponential", "cg_gaussian", "mro_mean", "mro_min", "mro_max", "mro_std"];
 
 #[derive(Args, Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -68,48 +69,91 @@ impl Indicators {
     pub fn geometric(frame: &Frame, settings: &IndicatorSettings) -> Result<Indicators> {
         let search = NeighborSearch::of(frame)?;
         let cells = voronoi(frame, &search, &settings.voronoi)?;
-        let column = |value: fn(&nital_descriptors::VoronoiCell) -> f64| cells.iter().map(value).collect();
-        let columns = vec![column(|cell| cell.faces as f64), column(|cell| cell.volume), column(|cell| cell.f5()), column(|cell| cell.anisotropy), entropy(frame, &search, &settings.entropy)?];
+        let column =
+            |value: fn(&nital_descriptors::VoronoiCell) -> f64| cells.iter().map(value).collect();
+        let columns = vec![
+            column(|cell| cell.faces as f64),
+            column(|cell| cell.volume),
+            column(|cell| cell.f5()),
+            column(|cell| cell.anisotropy),
+            entropy(frame, &search, &settings.entropy)?,
+        ];
         Ok(Indicators { columns, errors: None })
     }
 
     /// `frame` is the glass with the type numbers that `--radii` refers to.
-    pub fn all(glass: &Glass, frame: &Frame, potential: &Potential, settings: &IndicatorSettings, seed: u64, progress: &dyn Progress) -> Result<Indicators> {
-        ensure!(settings.mode_share > 0.0 && settings.mode_share <= 0.1, "--mode-share must be above 0 and at most 0.1");
-        ensure!(settings.vmsd_temperature > 0.0 && settings.vmsd_time.is_none_or(|time| (0.1..1e5).contains(&time)), "--vmsd-temperature must be positive, and --vmsd-time at least 0.1");
-        let (mut columns, system) = (Indicators::geometric(frame, settings)?.columns, glass.system(potential)?);
+    pub fn all(
+        glass: &Glass,
+        frame: &Frame,
+        potential: &Potential,
+        settings: &IndicatorSettings,
+        seed: u64,
+        progress: &dyn Progress,
+    ) -> Result<Indicators> {
+        ensure!(
+            settings.mode_share > 0.0 && settings.mode_share <= 0.1,
+            "--mode-share must be above 0 and at most 0.1"
+        );
+        ensure!(
+            settings.vmsd_temperature > 0.0
+                && settings.vmsd_time.is_none_or(|time| (0.1..1e5).contains(&time)),
+            "--vmsd-temperature must be positive, and --vmsd-time at least 0.1"
+        );
+        let (mut columns, system) =
+            (Indicators::geometric(frame, settings)?.columns, glass.system(potential)?);
         let hessian = Hessian::new(&system, &glass.positions, Some(&glass.cell))?;
-        let local: Vec<[f64; 5]> = (0..system.len()).map(|atom| mechanical(&system, &hessian, atom, columns[1][atom])).collect();
+        let local: Vec<[f64; 5]> = (0..system.len())
+            .map(|atom| mechanical(&system, &hessian, atom, columns[1][atom]))
+            .collect();
         columns.extend((0..5).map(|index| local.iter().map(|values| values[index]).collect()));
 
         let modes = (settings.mode_share * (3 * system.len() - 3) as f64 - 1e-9).ceil() as usize;
         let probes = settings.probes.or((system.len() > Softness::MAX_DENSE_ATOMS).then_some(256));
         let softness = match probes {
-            Some(probes) => Softness::estimate(&BlockHessian::new(&hessian), &system.masses, modes, probes, seed, progress)?,
+            Some(probes) => Softness::estimate(
+                &BlockHessian::new(&hessian),
+                &system.masses,
+                modes,
+                probes,
+                seed,
+                progress,
+            )?,
             None => Softness::exact(&hessian, &system.masses, modes)?,
         };
         let vmsd = match settings.vmsd_time {
             Some(time) => measured_vmsd(glass, &system, settings.vmsd_temperature, time, seed)?,
-            None => softness.compliance.iter().map(|compliance| BOLTZMANN * settings.vmsd_temperature * compliance).collect(),
+            None => softness
+                .compliance
+                .iter()
+                .map(|compliance| BOLTZMANN * settings.vmsd_temperature * compliance)
+                .collect(),
         };
-        let flexibility = vmsd.iter().zip(&columns[1]).map(|(vmsd, volume)| vmsd * volume.cbrt()).collect();
+        let flexibility =
+            vmsd.iter().zip(&columns[1]).map(|(vmsd, volume)| vmsd * volume.cbrt()).collect();
         columns.extend([softness.participation, vmsd, flexibility]);
         Ok(Indicators { columns, errors: probes.map(|_| softness.errors) })
     }
 
     pub fn get(&self, name: &str) -> &[f64] {
-        &self.columns[INDICATORS.iter().position(|(known, _)| *known == name).expect("the name is an indicator's")]
+        &self.columns[INDICATORS
+            .iter()
+            .position(|(known, _)| *known == name)
+            .expect("the name is an indicator's")]
     }
 }
 
 /// One atom's energy, pressure, von Mises stress, and bulk and shear modulus. The moduli are the
 /// affine ones of its own energy.
 fn mechanical(system: &System, hessian: &Hessian, atom: usize, volume: f64) -> [f64; 5] {
-    let (functions, own, [mut energy, slope, curvature]) = (system.potential.functions(), system.kinds[atom], hessian.embeddings[atom]);
+    let (functions, own, [mut energy, slope, curvature]) =
+        (system.potential.functions(), system.kinds[atom], hessian.embeddings[atom]);
     let (mut stress, mut coupling, mut stiffness) = (Matrix::zeros(), Matrix::zeros(), 0.0);
     for bond in &hessian.bonds[atom] {
         let (r, outer) = (bond.length, bond.direction * bond.direction.transpose());
-        let (pair, density) = (functions.pair(own, system.kinds[bond.other], r), functions.density(system.kinds[bond.other], own, r));
+        let (pair, density) = (
+            functions.pair(own, system.kinds[bond.other], r),
+            functions.density(system.kinds[bond.other], own, r),
+        );
         let [first, second] = [1, 2].map(|order| pair[order] / 2.0 + slope * density[order]);
         energy += pair[0] / 2.0;
         stress += outer * (bond.tangential * r * r / 2.0);
@@ -117,23 +161,40 @@ fn mechanical(system: &System, hessian: &Hessian, atom: usize, volume: f64) -> [
         stiffness += (second - first / r) * r * r;
     }
     let deviatoric_square = |tensor: Matrix| tensor.norm_squared() - tensor.trace().powi(2) / 3.0;
-    let [pressure, von_mises] = [-stress.trace() / 3.0, (1.5 * deviatoric_square(stress)).max(0.0).sqrt()];
-    let [bulk, shear] = [(stiffness + curvature * coupling.trace().powi(2)) / 9.0, stiffness / 15.0 + curvature * deviatoric_square(coupling) / 10.0];
-    let [pressure, von_mises, bulk, shear] = [pressure, von_mises, bulk, shear].map(|value| value * GPA / volume);
+    let [pressure, von_mises] =
+        [-stress.trace() / 3.0, (1.5 * deviatoric_square(stress)).max(0.0).sqrt()];
+    let [bulk, shear] = [
+        (stiffness + curvature * coupling.trace().powi(2)) / 9.0,
+        stiffness / 15.0 + curvature * deviatoric_square(coupling) / 10.0,
+    ];
+    let [pressure, von_mises, bulk, shear] =
+        [pressure, von_mises, bulk, shear].map(|value| value * GPA / volume);
     [energy, pressure, von_mises, bulk, shear]
 }
 
 /// Each atom's variance about its mean position, after a picosecond to warm up.
-fn measured_vmsd(glass: &Glass, system: &System, temperature: f64, time: f64, seed: u64) -> Result<Vec<f64>> {
+fn measured_vmsd(
+    glass: &Glass,
+    system: &System,
+    temperature: f64,
+    time: f64,
+    seed: u64,
+) -> Result<Vec<f64>> {
     const STRIDE: u64 = 10;
     let settings = DynamicsSettings { temperature: Some(temperature), ..defaults() };
-    let state = State::thermal(system, glass.positions.clone(), Some(glass.cell), 2.0 * temperature, seed);
+    let state =
+        State::thermal(system, glass.positions.clone(), Some(glass.cell), 2.0 * temperature, seed);
     let mut dynamics = Dynamics::new(system, &settings, state, 0, seed)?;
     dynamics.advance((1.0 / settings.timestep) as u64)?;
-    let (samples, mut sums) = ((time / settings.timestep / STRIDE as f64).round(), vec![(Vector::zeros(), 0.0); system.len()]);
+    let (samples, mut sums) = (
+        (time / settings.timestep / STRIDE as f64).round(),
+        vec![(Vector::zeros(), 0.0); system.len()],
+    );
     for _ in 0..samples as usize {
         dynamics.advance(STRIDE)?;
-        for (sum, (now, then)) in sums.iter_mut().zip(dynamics.state().positions.iter().zip(&glass.positions)) {
+        for (sum, (now, then)) in
+            sums.iter_mut().zip(dynamics.state().positions.iter().zip(&glass.positions))
+        {
             *sum = (sum.0 + (now - then) / samples, sum.1 + (now - then).norm_squared() / samples);
         }
     }
@@ -145,14 +206,36 @@ fn measured_vmsd(glass: &Glass, system: &System, temperature: f64, time: f64, se
 pub fn derived(search: &NeighborSearch, length: f64, values: &[f64]) -> Result<[Vec<f64>; 7]> {
     let rows = search.map(Query::Within(length), |atom, near| {
         let grained = |power: i32| {
-            let weighted = near.iter().map(|near| (if power == 0 { 1.0 } else { (-(near.distance() / length).powi(power)).exp() }, values[near.index]));
-            let (sum, total) = weighted.fold((values[atom], 1.0), |(sum, total), (weight, value)| (sum + weight * value, total + weight));
+            let weighted = near.iter().map(|near| {
+                (
+                    if power == 0 { 1.0 } else { (-(near.distance() / length).powi(power)).exp() },
+                    values[near.index],
+                )
+            });
+            let (sum, total) = weighted
+                .fold((values[atom], 1.0), |(sum, total), (weight, value)| {
+                    (sum + weight * value, total + weight)
+                });
             sum / total
         };
-        let around: Vec<f64> = if near.is_empty() { vec![values[atom]] } else { near.iter().map(|near| values[near.index]).collect() };
+        let around: Vec<f64> = if near.is_empty() {
+            vec![values[atom]]
+        } else {
+            near.iter().map(|near| values[near.index]).collect()
+        };
         let mean = around.iter().sum::<f64>() / around.len() as f64;
-        let spread = (around.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / around.len() as f64).sqrt();
-        [grained(0), grained(1), grained(2), mean, around.iter().copied().fold(mean, f64::min), around.iter().copied().fold(mean, f64::max), spread]
+        let spread = (around.iter().map(|value| (value - mean).powi(2)).sum::<f64>()
+            / around.len() as f64)
+            .sqrt();
+        [
+            grained(0),
+            grained(1),
+            grained(2),
+            mean,
+            around.iter().copied().fold(mean, f64::min),
+            around.iter().copied().fold(mean, f64::max),
+            spread,
+        ]
     })?;
     Ok(std::array::from_fn(|index| rows.iter().map(|row| row[index]).collect()))
 }

@@ -13,7 +13,15 @@ use crate::indicators::{Indicators, derived};
 pub const BUILTIN: &[u8] = include_bytes!("../model.json");
 
 /// The features that need no direction, and those that do.
-pub const UNDIRECTED: [&str; 7] = ["log participation", "log participation, shell mean", "log participation, shell max", "log vmsd", "log vmsd, shell mean", "f5, shell mean", "log vmsd × log participation"];
+pub const UNDIRECTED: [&str; 7] = [
+    "log participation",
+    "log participation, shell mean",
+    "log participation, shell max",
+    "log vmsd",
+    "log vmsd, shell mean",
+    "f5, shell mean",
+    "log vmsd × log participation",
+];
 pub const DIRECTED: [&str; 12] = [
     "log velocity",
     "log velocity D²min",
@@ -45,7 +53,9 @@ fn standard_logs(values: impl Iterator<Item = f64>) -> Vec<f64> {
 
 fn standard(values: Vec<f64>) -> Vec<f64> {
     let mean = values.iter().sum::<f64>() / values.len() as f64;
-    let spread = (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / values.len() as f64).sqrt();
+    let spread = (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>()
+        / values.len() as f64)
+        .sqrt();
     values.iter().map(|value| (value - mean) / spread.max(1e-12)).collect()
 }
 
@@ -61,34 +71,65 @@ fn around(glass: &Glass, search: &NeighborSearch, values: &[f64]) -> Result<[Vec
 
 pub fn undirected_features(glass: &Glass, indicators: &Indicators) -> Result<Vec<Vec<f64>>> {
     let search = glass.search()?;
-    let [participation, vmsd] = ["participation", "vmsd"].map(|name| standard_logs(indicators.get(name).iter().copied()));
-    let ([soft_mean, soft_max], [vmsd_mean, _]) = (around(glass, &search, &participation)?, around(glass, &search, &vmsd)?);
-    let ([f5, _], both) = (around(glass, &search, &standard(indicators.get("f5").to_vec()))?, product(&vmsd, &participation));
+    let [participation, vmsd] =
+        ["participation", "vmsd"].map(|name| standard_logs(indicators.get(name).iter().copied()));
+    let ([soft_mean, soft_max], [vmsd_mean, _]) =
+        (around(glass, &search, &participation)?, around(glass, &search, &vmsd)?);
+    let ([f5, _], both) = (
+        around(glass, &search, &standard(indicators.get("f5").to_vec()))?,
+        product(&vmsd, &participation),
+    );
     Ok(vec![participation, soft_mean, soft_max, vmsd, vmsd_mean, f5, both])
 }
 
 /// From the columns of [`crate::response::RESPONSES`].
 pub fn directed_features(glass: &Glass, responses: &[Vec<f32>]) -> Result<Vec<Vec<f64>>> {
     let wide = |index: usize| responses[index].iter().map(|&value| f64::from(value));
-    let mut features: Vec<Vec<f64>> = (0..6).map(|index| standard_logs(wide(index))).chain([wide(6).collect(), wide(7).collect()]).collect();
+    let mut features: Vec<Vec<f64>> = (0..6)
+        .map(|index| standard_logs(wide(index)))
+        .chain([wide(6).collect(), wide(7).collect()])
+        .collect();
     let [_, highest] = around(glass, &glass.search()?, &features[1])?;
-    features.extend([product(&features[6], &features[3]), product(&features[7], &features[5]), highest, product(&features[1], &features[1])]);
+    features.extend([
+        product(&features[6], &features[3]),
+        product(&features[7], &features[5]),
+        highest,
+        product(&features[1], &features[1]),
+    ]);
     Ok(features)
 }
 
 impl GlassModel {
     pub fn check(&self) -> Result<()> {
         let sizes = [self.undirected.weights.len(), self.directed.weights.len()];
-        ensure!(sizes == [UNDIRECTED.len(), UNDIRECTED.len() + DIRECTED.len()], "the model is damaged: it has other features");
+        ensure!(
+            sizes == [UNDIRECTED.len(), UNDIRECTED.len() + DIRECTED.len()],
+            "the model is damaged: it has other features"
+        );
         Ok(())
     }
 
     /// The log odds, against a balanced sample, that each atom is among the five that move most
     /// in the first event. `responses` are those to the direction, if one is known.
-    pub fn softness(&self, glass: &Glass, indicators: &Indicators, responses: Option<&[Vec<f32>]>) -> Result<Vec<f64>> {
+    pub fn softness(
+        &self,
+        glass: &Glass,
+        indicators: &Indicators,
+        responses: Option<&[Vec<f32>]>,
+    ) -> Result<Vec<f64>> {
         let mut features = undirected_features(glass, indicators)?;
-        features.extend(responses.map(|responses| directed_features(glass, responses)).transpose()?.into_iter().flatten());
+        features.extend(
+            responses
+                .map(|responses| directed_features(glass, responses))
+                .transpose()?
+                .into_iter()
+                .flatten(),
+        );
         let model = if responses.is_some() { &self.directed } else { &self.undirected };
-        Ok((0..glass.positions.len()).map(|atom| model.score(&features.iter().map(|column| column[atom]).collect::<Vec<_>>())).collect())
+        Ok((0..glass.positions.len())
+            .map(|atom| {
+                model.score(&features.iter().map(|column| column[atom]).collect::<Vec<_>>())
+            })
+            .collect())
     }
 }

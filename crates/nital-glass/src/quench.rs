@@ -37,12 +37,27 @@ pub struct QuenchSettings {
     #[arg(long, default_value_t = 1200.0, value_name = "K")]
     pub melt_temperature: f64,
     /// The time at that temperature
-    #[arg(long, default_value_t = 5.0, default_value_if("preset", "paper", "10000"), value_name = "PS")]
+    #[arg(
+        long,
+        default_value_t = 5.0,
+        default_value_if("preset", "paper", "10000"),
+        value_name = "PS"
+    )]
     pub melt_time: f64,
     /// The temperature at which the cooling ends, which must be below the glass transition
-    #[arg(long, default_value_t = 600.0, default_value_if("preset", "paper", "1"), value_name = "K")]
+    #[arg(
+        long,
+        default_value_t = 600.0,
+        default_value_if("preset", "paper", "1"),
+        value_name = "K"
+    )]
     pub final_temperature: f64,
-    #[arg(long, default_value_t = 0.004, default_value_if("preset", "paper", "0.002"), value_name = "PS")]
+    #[arg(
+        long,
+        default_value_t = 0.004,
+        default_value_if("preset", "paper", "0.002"),
+        value_name = "PS"
+    )]
     pub timestep: f64,
     /// `paper`: 10 ns at 1200 K, then 1e10 K/s to 1 K; in a study also 200 samples, each sheared once in steps of 1e-5
     #[arg(long)]
@@ -60,25 +75,55 @@ impl Quench {
     pub fn new(potential: &Potential, settings: &QuenchSettings, seed: u64) -> Result<Quench> {
         ensure!((100..=10_000_000).contains(&settings.atoms), "--atoms must be 100 to 10,000,000");
         ensure!((1e6..=1e16).contains(&settings.rate), "--rate is in K/s, and must be 1e6 to 1e16");
-        ensure!((1e-5..=0.02).contains(&settings.timestep) && (0.0..1e9).contains(&settings.melt_time), "--timestep must be 0.00001 to 0.02 ps, and --melt-time not negative");
-        ensure!(0.0 < settings.final_temperature && settings.final_temperature < settings.melt_temperature && settings.melt_temperature < 1e4, "the temperatures must fall from --melt-temperature to a positive --final-temperature");
-        Ok(Quench { potential: potential.select(&settings.composition.symbols)?, settings: settings.clone(), seed })
+        ensure!(
+            (1e-5..=0.02).contains(&settings.timestep) && (0.0..1e9).contains(&settings.melt_time),
+            "--timestep must be 0.00001 to 0.02 ps, and --melt-time not negative"
+        );
+        ensure!(
+            0.0 < settings.final_temperature
+                && settings.final_temperature < settings.melt_temperature
+                && settings.melt_temperature < 1e4,
+            "the temperatures must fall from --melt-temperature to a positive --final-temperature"
+        );
+        Ok(Quench {
+            potential: potential.select(&settings.composition.symbols)?,
+            settings: settings.clone(),
+            seed,
+        })
     }
 
     /// The first and last temperature and the steps of each stage.
     fn stages(&self) -> [(f64, f64, u64); 4] {
-        let QuenchSettings { melt_temperature: melt, final_temperature: last, rate, melt_time, timestep, .. } = self.settings;
-        let stages = [(SUPERHEAT * melt, SUPERHEAT * melt, RAPID), (melt, melt, melt_time), (melt, last, (melt - last) * SECOND / rate), (last, last.min(30.0), RAPID)];
+        let QuenchSettings {
+            melt_temperature: melt,
+            final_temperature: last,
+            rate,
+            melt_time,
+            timestep,
+            ..
+        } = self.settings;
+        let stages = [
+            (SUPERHEAT * melt, SUPERHEAT * melt, RAPID),
+            (melt, melt, melt_time),
+            (melt, last, (melt - last) * SECOND / rate),
+            (last, last.min(30.0), RAPID),
+        ];
         stages.map(|(first, last, time)| (first, last, (time / timestep).round() as u64))
     }
 
     /// Atoms on random sites of an fcc lattice, at the density of the hot elements.
     fn start(&self, sample: usize) -> Result<(System, State)> {
-        let (random, atoms) = (&mut random::stream(self.seed, &[0, sample as u64]), self.settings.atoms);
+        let (random, atoms) =
+            (&mut random::stream(self.seed, &[0, sample as u64]), self.settings.atoms);
         let counts = self.settings.composition.share_out(atoms);
-        let kinds: Vec<usize> = counts.iter().enumerate().flat_map(|(kind, &count)| std::iter::repeat_n(kind, count)).collect();
+        let kinds: Vec<usize> = counts
+            .iter()
+            .enumerate()
+            .flat_map(|(kind, &count)| std::iter::repeat_n(kind, count))
+            .collect();
         let lengths = nital_sim::Scales::of(&self.potential).lengths;
-        let volume: f64 = kinds.iter().map(|&kind| 1.12 * lengths[kind].powi(3) / std::f64::consts::SQRT_2).sum();
+        let volume: f64 =
+            kinds.iter().map(|&kind| 1.12 * lengths[kind].powi(3) / std::f64::consts::SQRT_2).sum();
         let cells = (atoms as f64 / 4.0).cbrt().ceil();
         let (cell, mut sites) = Lattice::Fcc.block(volume.cbrt() / cells, [cells as usize; 3]);
         sites.shuffle(random);
@@ -88,9 +133,26 @@ impl Quench {
         Ok((system, state))
     }
 
-    fn dynamics<'a>(&self, system: &'a System, state: &State, (first, last, steps): (f64, f64, u64)) -> Result<Dynamics<'a>> {
-        let settings = DynamicsSettings { ensemble: Ensemble::Npt, timestep: self.settings.timestep, temperature: Some(first), final_temperature: Some(last), ..defaults() };
-        Dynamics::new(system, &settings, State::new(state.positions.clone(), state.cell, state.velocities.clone()), steps, 0)
+    fn dynamics<'a>(
+        &self,
+        system: &'a System,
+        state: &State,
+        (first, last, steps): (f64, f64, u64),
+    ) -> Result<Dynamics<'a>> {
+        let settings = DynamicsSettings {
+            ensemble: Ensemble::Npt,
+            timestep: self.settings.timestep,
+            temperature: Some(first),
+            final_temperature: Some(last),
+            ..defaults()
+        };
+        Dynamics::new(
+            system,
+            &settings,
+            State::new(state.positions.clone(), state.cell, state.velocities.clone()),
+            steps,
+            0,
+        )
     }
 
     /// The seconds of one core that a sample takes, from timing a few steps.
@@ -98,10 +160,14 @@ impl Quench {
         const TRIAL: u64 = 100;
         let (system, state) = self.start(0)?;
         let mut dynamics = self.dynamics(&system, &state, self.stages()[1])?;
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().map_err(|error| nital_core::invalid!("{error}"))?;
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(1)
+            .build()
+            .map_err(|error| nital_core::invalid!("{error}"))?;
         let start = Instant::now();
         pool.install(|| dynamics.advance(TRIAL))?;
-        Ok(start.elapsed().as_secs_f64() / TRIAL as f64 * (self.stages().iter().map(|stage| stage.2).sum::<u64>() + 2000) as f64)
+        Ok(start.elapsed().as_secs_f64() / TRIAL as f64
+            * (self.stages().iter().map(|stage| stage.2).sum::<u64>() + 2000) as f64)
     }
 }
 
@@ -120,14 +186,29 @@ impl Work for Quench {
             }
             state = dynamics.state().clone();
         }
-        let relaxed = relax(&system, &state.positions, state.cell.as_ref(), &RelaxSettings { cell: CellFreedom::Full, tolerance: RELAXED / 2.0, ..defaults() })?;
+        let relaxed = relax(
+            &system,
+            &state.positions,
+            state.cell.as_ref(),
+            &RelaxSettings { cell: CellFreedom::Full, tolerance: RELAXED / 2.0, ..defaults() },
+        )?;
         // Turned back so that a lies along x and b in the xy plane, as LAMMPS has it.
         let cell: Cell = relaxed.cell.expect("the sample is periodic");
         let (rotation, vectors) = cell.vectors.qr().unpack();
         let (wrap, ids) = (cell.wrapper(), (1..=system.len() as i64).collect());
-        let positions: Vec<Vector> = relaxed.positions.iter().map(|position| rotation.tr_mul(&wrap(position))).collect();
-        let glass = Glass { cell: Cell::periodic(vectors), ids, positions, elements: system.potential.elements, kinds: system.kinds, masses: system.masses };
-        glass.check_amorphous().map_err(|error| nital_core::invalid!("{error}; cool faster, or melt at a higher temperature"))?;
+        let positions: Vec<Vector> =
+            relaxed.positions.iter().map(|position| rotation.tr_mul(&wrap(position))).collect();
+        let glass = Glass {
+            cell: Cell::periodic(vectors),
+            ids,
+            positions,
+            elements: system.potential.elements,
+            kinds: system.kinds,
+            masses: system.masses,
+        };
+        glass.check_amorphous().map_err(|error| {
+            nital_core::invalid!("{error}; cool faster, or melt at a higher temperature")
+        })?;
         Ok(glass)
     }
 }

@@ -32,10 +32,15 @@ pub const RESPONSES: [&str; 8] = [
 const PROBE: [f64; 2] = [0.05, 2e-3];
 
 /// The columns of [`RESPONSES`] for each direction.
-pub fn responses(glass: &Glass, potential: &Potential, directions: &[Direction]) -> Result<Vec<Vec<Vec<f32>>>> {
+pub fn responses(
+    glass: &Glass,
+    potential: &Potential,
+    directions: &[Direction],
+) -> Result<Vec<Vec<Vec<f32>>>> {
     let system = glass.system(potential)?;
     let hessian = Hessian::new(&system, &glass.positions, Some(&glass.cell))?;
-    let pulls: Vec<Vec<Vector>> = directions.iter().map(|direction| hessian.strain_coupling(&-direction.0)).collect();
+    let pulls: Vec<Vec<Vector>> =
+        directions.iter().map(|direction| hessian.strain_coupling(&-direction.0)).collect();
     let solver = BlockHessian::new(&hessian);
     drop(hessian);
     let mut terms = vec![solver.solve(&pulls)?];
@@ -45,16 +50,31 @@ pub fn responses(glass: &Glass, potential: &Potential, directions: &[Direction])
     for order in [2, 3] {
         let mut pulls = Vec::new();
         for (index, direction) in directions.iter().enumerate() {
-            let sizes = (1..).zip(&terms).map(|(power, term)| (PROBE[0] / max_norm(&term[index])).powf(1.0 / f64::from(power)));
-            let (size, mut pull) = (sizes.fold(PROBE[1], f64::min), vec![Vector::zeros(); system.len()]);
+            let sizes = (1..).zip(&terms).map(|(power, term)| {
+                (PROBE[0] / max_norm(&term[index])).powf(1.0 / f64::from(power))
+            });
+            let (size, mut pull) =
+                (sizes.fold(PROBE[1], f64::min), vec![Vector::zeros(); system.len()]);
             // The third difference is blind to what an inexact first term leaves of the force.
-            let stencil: &[(f64, f64)] = if order == 2 { &[(1.0, 0.5), (-1.0, 0.5)] } else { &[(1.0, 2.0 / 3.0), (-1.0, -2.0 / 3.0), (0.5, -4.0 / 3.0), (-0.5, 4.0 / 3.0)] };
+            let stencil: &[(f64, f64)] = if order == 2 {
+                &[(1.0, 0.5), (-1.0, 0.5)]
+            } else {
+                &[(1.0, 2.0 / 3.0), (-1.0, -2.0 / 3.0), (0.5, -4.0 / 3.0), (-0.5, 4.0 / 3.0)]
+            };
             for (place, weight) in stencil {
                 let (strain, mut forces) = (place * size, pull.clone());
                 let deformation = Matrix::identity() + direction.0 * strain;
-                let mut positions: Vec<Vector> = glass.positions.iter().map(|position| deformation * position).collect();
-                (1..).zip(&terms).for_each(|(power, term)| add_scaled(&mut positions, strain.powi(power), &term[index]));
-                calculator.compute(&positions, Some(&Cell { vectors: deformation * glass.cell.vectors, ..glass.cell }), &mut forces, Wanted::default())?;
+                let mut positions: Vec<Vector> =
+                    glass.positions.iter().map(|position| deformation * position).collect();
+                (1..).zip(&terms).for_each(|(power, term)| {
+                    add_scaled(&mut positions, strain.powi(power), &term[index])
+                });
+                calculator.compute(
+                    &positions,
+                    Some(&Cell { vectors: deformation * glass.cell.vectors, ..glass.cell }),
+                    &mut forces,
+                    Wanted::default(),
+                )?;
                 add_scaled(&mut pull, weight / size.powi(order), &forces);
             }
             pulls.push(pull);
@@ -66,13 +86,35 @@ pub fn responses(glass: &Glass, potential: &Potential, directions: &[Direction])
     let describe = |index: usize| {
         let rows = search.map(Query::Within(glass.shell_radius()), |atom, near| {
             let fields = [0, 1, 2].map(|order| &terms[order][index]);
-            let residuals = fields.map(|field| non_affine_parts(near, near.iter().map(|near| field[near.index] - field[atom]).collect()));
-            let product = |a: usize, b: usize| residuals[a].iter().zip(&residuals[b]).map(|(a, b)| a.dot(b)).sum::<f64>();
-            let cosine = |a: usize| product(a, a + 1) / (product(a, a) * product(a + 1, a + 1)).sqrt().max(f64::MIN_POSITIVE);
+            let residuals = fields.map(|field| {
+                non_affine_parts(
+                    near,
+                    near.iter().map(|near| field[near.index] - field[atom]).collect(),
+                )
+            });
+            let product = |a: usize, b: usize| {
+                residuals[a].iter().zip(&residuals[b]).map(|(a, b)| a.dot(b)).sum::<f64>()
+            };
+            let cosine = |a: usize| {
+                product(a, a + 1)
+                    / (product(a, a) * product(a + 1, a + 1)).sqrt().max(f64::MIN_POSITIVE)
+            };
             let size = |order: usize| fields[order][atom].norm();
-            [size(0), product(0, 0), size(1), product(1, 1), size(2), product(2, 2), cosine(0), cosine(1)].map(|value| value as f32)
+            [
+                size(0),
+                product(0, 0),
+                size(1),
+                product(1, 1),
+                size(2),
+                product(2, 2),
+                cosine(0),
+                cosine(1),
+            ]
+            .map(|value| value as f32)
         })?;
-        Ok((0..RESPONSES.len()).map(|column| rows.iter().map(|row| row[column]).collect()).collect())
+        Ok((0..RESPONSES.len())
+            .map(|column| rows.iter().map(|row| row[column]).collect())
+            .collect())
     };
     (0..directions.len()).map(describe).collect()
 }

@@ -96,9 +96,17 @@ struct Corrected<'a> {
 
 impl Objective for Corrected<'_> {
     fn evaluate(&mut self, point: &[Vector], forces: &mut [Vector]) -> Result<f64> {
-        let energy = self.calculator.compute(point, Some(&self.cell), forces, Wanted::ENERGY)?.energy;
+        let energy =
+            self.calculator.compute(point, Some(&self.cell), forces, Wanted::ENERGY)?.energy;
         add_scaled(forces, 1.0, self.error);
-        self.strayed.set(point.iter().zip(self.start).map(|(now, then)| (now - then).norm_squared()).fold(0.0, f64::max).sqrt());
+        self.strayed.set(
+            point
+                .iter()
+                .zip(self.start)
+                .map(|(now, then)| (now - then).norm_squared())
+                .fold(0.0, f64::max)
+                .sqrt(),
+        );
         Ok(energy - dot(self.error, point) + dot(self.error, self.start))
     }
 
@@ -125,19 +133,28 @@ impl Shearer<'_> {
 
     /// The positions of a minimum, deformed affinely to another step.
     fn carry(&self, from: &Point, step: u64) -> Vec<Vector> {
-        let map = self.deformation(step) * self.deformation(from.step).try_inverse().unwrap_or_default();
+        let map =
+            self.deformation(step) * self.deformation(from.step).try_inverse().unwrap_or_default();
         from.positions.iter().map(|position| map * position).collect()
     }
 
     /// The minimum at `step` from `start`, or `None` if an atom strays beyond `leash`.
     fn settle(&mut self, start: &[Vector], step: u64, leash: f64) -> Result<Option<Point>> {
-        let cell = Cell { vectors: self.deformation(step) * self.glass.cell.vectors, ..self.glass.cell };
-        let (mut positions, mut error, mut rough) = (start.to_vec(), start.to_vec(), start.to_vec());
+        let cell =
+            Cell { vectors: self.deformation(step) * self.glass.cell.vectors, ..self.glass.cell };
+        let (mut positions, mut error, mut rough) =
+            (start.to_vec(), start.to_vec(), start.to_vec());
         let strayed = &Flag::new(0.0);
         for pass in 0.. {
-            let virial = self.exact.compute(&positions, Some(&cell), &mut error, Wanted::ALL)?.virial;
+            let virial =
+                self.exact.compute(&positions, Some(&cell), &mut error, Wanted::ALL)?.virial;
             if max_norm(&error) <= self.tolerance {
-                return Ok(Some(Point { step, cell, positions, stress: stress(&virial, &cell).dot(&self.direction.0) }));
+                return Ok(Some(Point {
+                    step,
+                    cell,
+                    positions,
+                    stress: stress(&virial, &cell).dot(&self.direction.0),
+                }));
             }
             // Where the correction does not settle, f64 takes over.
             let is_mixed = pass < MIXED_PASSES;
@@ -151,7 +168,10 @@ impl Shearer<'_> {
             };
             let limits = Limits { force, evaluations, step: 0.02 };
             let objective = &mut Corrected { calculator, cell, error: &error, start, strayed };
-            let attempt = self.minimizer.minimize_unless(objective, &mut positions, limits, |_, _| strayed.get() > leash)?;
+            let attempt =
+                self.minimizer.minimize_unless(objective, &mut positions, limits, |_, _| {
+                    strayed.get() > leash
+                })?;
             self.force_calls += attempt.evaluations + 2;
             match attempt.end {
                 End::Abandoned => break,
@@ -164,13 +184,25 @@ impl Shearer<'_> {
 
     /// The event between two minima, and each atom's D²min.
     fn event(&self, before: &Point, after: &Point, cutoff: f64) -> Result<(Event, Vec<f64>)> {
-        let frame = |point: &Point| Frame { cell: Some(point.cell), positions: point.positions.clone(), ..self.glass.frame() };
+        let frame = |point: &Point| Frame {
+            cell: Some(point.cell),
+            positions: point.positions.clone(),
+            ..self.glass.frame()
+        };
         let values = d2min(&frame(after), &frame(before), cutoff)?;
         let mut top: Vec<usize> = (0..values.len()).collect();
         top.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
         top.truncate(TOP);
         let top_d2min = top.iter().map(|&atom| values[atom]).collect();
-        Ok((Event { strain: self.strain(after.step), stress_drop: before.stress - after.stress, top, top_d2min }, values))
+        Ok((
+            Event {
+                strain: self.strain(after.step),
+                stress_drop: before.stress - after.stress,
+                top,
+                top_d2min,
+            },
+            values,
+        ))
     }
 
     fn strain(&self, step: u64) -> f64 {
@@ -180,44 +212,86 @@ impl Shearer<'_> {
 
 impl ShearSettings {
     pub fn check(&self) -> Result<()> {
-        let (step, limit) = (self.step.unwrap_or(PAPER_STEP), self.until.unwrap_or(self.max_strain));
-        ensure!((1e-8..=0.01).contains(&step) && (step..=1.0).contains(&limit), "--step must be 1e-8 to 0.01, and the last strain between that and 1");
+        let (step, limit) =
+            (self.step.unwrap_or(PAPER_STEP), self.until.unwrap_or(self.max_strain));
+        ensure!(
+            (1e-8..=0.01).contains(&step) && (step..=1.0).contains(&limit),
+            "--step must be 1e-8 to 0.01, and the last strain between that and 1"
+        );
         // One step changes the forces by a few times its strain in eV/Å. A looser tolerance would
         // leave steps unrelaxed, and their later relaxation would pass for an event.
-        ensure!(self.tolerance.is_none_or(|tolerance| (1e-9..=step).contains(&tolerance)), "--tolerance must be between 1e-9 and the step, {step}");
+        ensure!(
+            self.tolerance.is_none_or(|tolerance| (1e-9..=step).contains(&tolerance)),
+            "--tolerance must be between 1e-9 and the step, {step}"
+        );
         ensure!(self.d2min_cutoff > 0.0, "--d2min-cutoff must be positive");
         Ok(())
     }
 }
 
-pub fn shear(glass: &Glass, potential: &Potential, direction: Direction, settings: &ShearSettings, progress: &dyn Progress) -> Result<Shearing> {
+pub fn shear(
+    glass: &Glass,
+    potential: &Potential,
+    direction: Direction,
+    settings: &ShearSettings,
+    progress: &dyn Progress,
+) -> Result<Shearing> {
     settings.check()?;
-    let (system, step, is_literal) = (glass.system(potential)?, settings.step.unwrap_or(PAPER_STEP), settings.step.is_some());
-    let (mixed, exact) = (system.calculator(Precision::Mixed), system.calculator(Precision::Double));
-    let mut shearer = Shearer { glass, direction, step, tolerance: settings.tolerance.unwrap_or(step.min(PAPER_STEP)), mixed, exact, minimizer: Minimizer::default(), force_calls: 0 };
+    let (system, step, is_literal) =
+        (glass.system(potential)?, settings.step.unwrap_or(PAPER_STEP), settings.step.is_some());
+    let (mixed, exact) =
+        (system.calculator(Precision::Mixed), system.calculator(Precision::Double));
+    let mut shearer = Shearer {
+        glass,
+        direction,
+        step,
+        tolerance: settings.tolerance.unwrap_or(step.min(PAPER_STEP)),
+        mixed,
+        exact,
+        minimizer: Minimizer::default(),
+        force_calls: 0,
+    };
     let limit = settings.until.unwrap_or(settings.max_strain);
     let last = (limit / step).round() as u64;
-    let mut point = shearer.settle(&glass.positions, 0, f64::INFINITY)?.expect("nothing strays beyond infinity");
-    let mut found = Shearing { direction, curve: vec![[0.0, point.stress]], events: Vec::new(), small_jumps: Vec::new(), d2min: Vec::new(), force_calls: 0 };
+    let mut point = shearer
+        .settle(&glass.positions, 0, f64::INFINITY)?
+        .expect("nothing strays beyond infinity");
+    let mut found = Shearing {
+        direction,
+        curve: vec![[0.0, point.stress]],
+        events: Vec::new(),
+        small_jumps: Vec::new(),
+        d2min: Vec::new(),
+        force_calls: 0,
+    };
     // The non-affine move of one step, the latest rises per step, and the end of a stride that failed.
-    let (mut velocity, mut rises, mut suspect) = (vec![Vector::zeros(); system.len()], VecDeque::<f64>::new(), 0);
+    let (mut velocity, mut rises, mut suspect) =
+        (vec![Vector::zeros(); system.len()], VecDeque::<f64>::new(), 0);
     let mut stride = 1;
     while point.step < last && (settings.until.is_some() || found.events.is_empty()) {
         progress.check()?;
-        let room = if suspect > point.step { (suspect - point.step) / 2 } else { last - point.step };
+        let room =
+            if suspect > point.step { (suspect - point.step) / 2 } else { last - point.step };
         let taken = stride.min(room).max(1);
         let affine = shearer.carry(&point, point.step + taken);
         let mut start = affine.clone();
         add_scaled(&mut start, taken as f64, &velocity);
         let elastic = rises.iter().copied().fold(0.0, f64::max);
         let shortfall = |next: &Point| taken as f64 - (next.stress - point.stress) / elastic;
-        let next = shearer.settle(&start, point.step + taken, if taken > 1 { STRAY } else { f64::INFINITY })?;
+        let next = shearer.settle(
+            &start,
+            point.step + taken,
+            if taken > 1 { STRAY } else { f64::INFINITY },
+        )?;
         let Some(next) = next.filter(|next| taken == 1 || shortfall(next) < SHORTFALL) else {
             suspect = point.step + taken;
             continue;
         };
 
-        let (rise, lacking) = ((next.stress - point.stress) / taken as f64, if elastic > 0.0 { shortfall(&next) } else { 0.0 });
+        let (rise, lacking) = (
+            (next.stress - point.stress) / taken as f64,
+            if elastic > 0.0 { shortfall(&next) } else { 0.0 },
+        );
         if rise < 0.0 {
             let (event, values) = shearer.event(&point, &next, settings.d2min_cutoff)?;
             if found.events.is_empty() {
@@ -234,15 +308,25 @@ pub fn shear(glass: &Glass, potential: &Potential, direction: Direction, setting
             velocity.fill(Vector::zeros());
             (stride, suspect) = (1, 0);
         } else if !is_literal {
-            velocity.iter_mut().zip(next.positions.iter().zip(&affine)).for_each(|(velocity, (now, then))| *velocity = (now - then) / taken as f64);
+            velocity
+                .iter_mut()
+                .zip(next.positions.iter().zip(&affine))
+                .for_each(|(velocity, (now, then))| *velocity = (now - then) / taken as f64);
             let growth = (0.5 * SHORTFALL / lacking.max(1e-3)).sqrt().min(4.0);
-            stride = if rises.len() < 2 { 1 } else { ((taken as f64 * growth).round() as u64).clamp(1, MAX_STRIDE) };
+            stride = if rises.len() < 2 {
+                1
+            } else {
+                ((taken as f64 * growth).round() as u64).clamp(1, MAX_STRIDE)
+            };
         }
         rises.push_front(rise);
         rises.truncate(4);
         found.curve.push([shearer.strain(next.step), next.stress]);
         point = next;
     }
-    ensure!(!found.events.is_empty(), "there is no event up to a strain of {limit}: the stress never falls; allow a higher strain");
+    ensure!(
+        !found.events.is_empty(),
+        "there is no event up to a strain of {limit}: the stress never falls; allow a higher strain"
+    );
     Ok(Shearing { force_calls: shearer.force_calls, ..found })
 }

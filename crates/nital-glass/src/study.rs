@@ -96,29 +96,74 @@ impl<'a> Study<'a> {
     }
 
     fn check_any(&self, any: bool) -> Result<()> {
-        ensure!(any, "nothing is left to go on with; {}", self.failures.last().map_or("there are no samples", String::as_str));
+        ensure!(
+            any,
+            "nothing is left to go on with; {}",
+            self.failures.last().map_or("there are no samples", String::as_str)
+        );
         Ok(())
     }
 
     /// The samples that became glasses, with their numbers.
     pub fn quench(&mut self, quench: &Quench, samples: usize) -> Result<Vec<(usize, Glass)>> {
         self.runner.progress.stage("Quenching", samples as u64);
-        let results = self.runner.map(quench, &(0..samples).collect::<Vec<_>>(), |sample| Some(format!("sample_{sample}")))?;
-        let glasses: Vec<_> = results.into_iter().enumerate().filter_map(|(sample, result)| Some((sample, self.keep(&format!("sample {sample}"), result)?))).collect();
+        let results = self.runner.map(quench, &(0..samples).collect::<Vec<_>>(), |sample| {
+            Some(format!("sample_{sample}"))
+        })?;
+        let glasses: Vec<_> = results
+            .into_iter()
+            .enumerate()
+            .filter_map(|(sample, result)| {
+                Some((sample, self.keep(&format!("sample {sample}"), result)?))
+            })
+            .collect();
         self.check_any(!glasses.is_empty()).map(|()| glasses)
     }
 
     /// Shears each sample in `directions` random directions, or in +xy if that is one.
-    pub fn shear(&mut self, potential: &Potential, glasses: Vec<(usize, Glass)>, directions: usize, settings: &ShearSettings, seed: u64) -> Result<Record> {
-        let direction = |sample: usize, index: usize| if directions == 1 { "+xy".parse() } else { Ok(Direction::random(&mut random::stream(seed, &[1, sample as u64, index as u64]))) };
-        let unit = |(sample, glass): &(usize, Glass), index| Ok((format!("shear_{sample}_{index}_of_{}", directions.min(2)), glass.clone(), direction(*sample, index)?));
-        let units = glasses.iter().flat_map(|glass| (0..directions).map(move |index| unit(glass, index))).collect::<Result<Vec<_>>>()?;
+    pub fn shear(
+        &mut self,
+        potential: &Potential,
+        glasses: Vec<(usize, Glass)>,
+        directions: usize,
+        settings: &ShearSettings,
+        seed: u64,
+    ) -> Result<Record> {
+        let direction = |sample: usize, index: usize| {
+            if directions == 1 {
+                "+xy".parse()
+            } else {
+                Ok(Direction::random(&mut random::stream(seed, &[1, sample as u64, index as u64])))
+            }
+        };
+        let unit = |(sample, glass): &(usize, Glass), index| {
+            Ok((
+                format!("shear_{sample}_{index}_of_{}", directions.min(2)),
+                glass.clone(),
+                direction(*sample, index)?,
+            ))
+        };
+        let units = glasses
+            .iter()
+            .flat_map(|glass| (0..directions).map(move |index| unit(glass, index)))
+            .collect::<Result<Vec<_>>>()?;
         self.runner.progress.stage("Shearing", units.len() as u64);
-        let mut results = self.runner.map(&Shears { potential: potential.clone(), settings: settings.clone() }, &units, |unit| Some(unit.0.clone()))?.into_iter();
+        let mut results = self
+            .runner
+            .map(
+                &Shears { potential: potential.clone(), settings: settings.clone() },
+                &units,
+                |unit| Some(unit.0.clone()),
+            )?
+            .into_iter();
         let mut samples = Vec::new();
         for (sample, glass) in glasses {
             let own = results.by_ref().take(directions).enumerate();
-            let shears: Vec<Shearing> = own.filter_map(|(index, result)| self.keep(&format!("shear {index} of sample {sample}"), result)).collect();
+            let shears: Vec<Shearing> = own
+                .filter_map(|(index, result)| {
+                    self.keep(&format!("shear {index} of sample {sample}"), result)
+                })
+                .collect();
             samples.extend((!shears.is_empty()).then(|| (sample.to_string(), glass, shears)));
         }
         self.check_any(!samples.is_empty())?;
@@ -127,17 +172,48 @@ impl<'a> Study<'a> {
     }
 
     /// Adds the indicators and the responses to each sample of a record.
-    pub fn analyse(&mut self, Record { potential, samples }: Record, settings: &IndicatorSettings, seed: u64) -> Result<Vec<Sample>> {
+    pub fn analyse(
+        &mut self,
+        Record { potential, samples }: Record,
+        settings: &IndicatorSettings,
+        seed: u64,
+    ) -> Result<Vec<Sample>> {
         self.runner.progress.stage("Computing indicators", 2 * samples.len() as u64);
-        let units: Vec<_> = samples.iter().map(|(name, glass, _)| (format!("indicators_{name}"), glass.clone())).collect();
-        let indicators = self.runner.map(&Analyses { potential: potential.clone(), settings: settings.clone(), seed }, &units, |unit| Some(unit.0.clone()))?;
-        let units: Vec<_> = samples.iter().map(|(_, glass, shears)| (glass.clone(), shears.iter().map(|shear| shear.direction).collect())).collect();
+        let units: Vec<_> = samples
+            .iter()
+            .map(|(name, glass, _)| (format!("indicators_{name}"), glass.clone()))
+            .collect();
+        let indicators = self.runner.map(
+            &Analyses { potential: potential.clone(), settings: settings.clone(), seed },
+            &units,
+            |unit| Some(unit.0.clone()),
+        )?;
+        let units: Vec<_> = samples
+            .iter()
+            .map(|(_, glass, shears)| {
+                (glass.clone(), shears.iter().map(|shear| shear.direction).collect())
+            })
+            .collect();
         let responses = self.runner.map(&Responses(potential), &units, |_| None)?;
-        let complete = |((name, glass, shears), (indicators, responses)): ((String, Glass, Vec<Shearing>), (Result<_, _>, Result<Vec<_>, _>))| {
-            let sample = indicators.and_then(|indicators| Ok(Sample { glass, indicators, shears: shears.into_iter().zip(responses?).collect() }));
+        type Outcomes<I, R, E> = (Result<I, E>, Result<Vec<R>, E>);
+        let complete = |((name, glass, shears), (indicators, responses)): (
+            (String, Glass, Vec<Shearing>),
+            Outcomes<_, _, _>,
+        )| {
+            let sample = indicators.and_then(|indicators| {
+                Ok(Sample {
+                    glass,
+                    indicators,
+                    shears: shears.into_iter().zip(responses?).collect(),
+                })
+            });
             self.keep(&format!("sample {name}"), sample)
         };
-        let samples: Vec<Sample> = samples.into_iter().zip(indicators.into_iter().zip(responses)).filter_map(complete).collect();
+        let samples: Vec<Sample> = samples
+            .into_iter()
+            .zip(indicators.into_iter().zip(responses))
+            .filter_map(complete)
+            .collect();
         self.check_any(!samples.is_empty()).map(|()| samples)
     }
 }

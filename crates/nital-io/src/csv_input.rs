@@ -18,8 +18,16 @@ pub struct CsvTable {
 }
 
 fn fields(line: &Line, delimiter: u8) -> Vec<String> {
-    let mut reader = csv::ReaderBuilder::new().has_headers(false).delimiter(delimiter).trim(csv::Trim::All).from_reader(line.raw.as_bytes());
-    reader.records().flatten().flat_map(|record| record.iter().map(str::to_owned).collect::<Vec<_>>()).collect()
+    let mut reader = csv::ReaderBuilder::new()
+        .has_headers(false)
+        .delimiter(delimiter)
+        .trim(csv::Trim::All)
+        .from_reader(line.raw.as_bytes());
+    reader
+        .records()
+        .flatten()
+        .flat_map(|record| record.iter().map(str::to_owned).collect::<Vec<_>>())
+        .collect()
 }
 
 impl CsvTable {
@@ -27,8 +35,19 @@ impl CsvTable {
         let mut lines = Lines::open(path)?;
         let mut table = loop {
             let header = lines.expect(&format!("a header with the column `{wanted}`"))?;
-            let names = |delimiter| (delimiter, fields(&header, delimiter).iter().map(|name| name.trim_start_matches('#').trim().to_lowercase()).collect::<Vec<_>>());
-            let found = b",;\t".map(names).into_iter().find(|(_, names)| names.len() > 1 && names.contains(&wanted.to_lowercase()));
+            let names = |delimiter| {
+                (
+                    delimiter,
+                    fields(&header, delimiter)
+                        .iter()
+                        .map(|name| name.trim_start_matches('#').trim().to_lowercase())
+                        .collect::<Vec<_>>(),
+                )
+            };
+            let found = b",;\t"
+                .map(names)
+                .into_iter()
+                .find(|(_, names)| names.len() > 1 && names.contains(&wanted.to_lowercase()));
             if let Some((delimiter, names)) = found {
                 break CsvTable { header, delimiter, names, rows: Vec::new() };
             }
@@ -37,7 +56,11 @@ impl CsvTable {
             let line = lines.expect("a row")?;
             let values = fields(&line, table.delimiter);
             if values.iter().skip(table.names.len()).any(|value| !value.is_empty()) {
-                return Err(line.error(format!("expected {} fields as in the header, got {}", table.names.len(), values.len())));
+                return Err(line.error(format!(
+                    "expected {} fields as in the header, got {}",
+                    table.names.len(),
+                    values.len()
+                )));
             } else if values.iter().any(|value| !value.is_empty()) {
                 table.rows.push((line, values));
             }
@@ -55,16 +78,26 @@ impl CsvTable {
     }
 
     pub fn texts(&self, name: &str) -> Result<Vec<&str>> {
-        let mut places = (0..self.names.len()).filter(|&index| self.names[index] == name.to_lowercase());
-        let (Some(index), None) = (places.next(), places.next()) else { return Err(self.header.error(format!("expected one column `{name}`"))) };
-        Ok(self.rows.iter().map(|(_, values)| values.get(index).map_or("", String::as_str)).collect())
+        let mut places =
+            (0..self.names.len()).filter(|&index| self.names[index] == name.to_lowercase());
+        let (Some(index), None) = (places.next(), places.next()) else {
+            return Err(self.header.error(format!("expected one column `{name}`")));
+        };
+        Ok(self
+            .rows
+            .iter()
+            .map(|(_, values)| values.get(index).map_or("", String::as_str))
+            .collect())
     }
 
     /// Where semicolons part the fields, a comma is the decimal sign.
     pub fn numbers(&self, name: &str) -> Result<Vec<f64>> {
         let parse = |(row, text): (usize, &str)| {
-            let plain = text.replace('−', "-").replace(if self.delimiter == b';' { ',' } else { '.' }, ".");
-            parse_real(plain).filter(|value| value.is_finite()).ok_or_else(|| self.error(row, expected(&format!("a number for `{name}`"), text)))
+            let plain =
+                text.replace('−', "-").replace(if self.delimiter == b';' { ',' } else { '.' }, ".");
+            parse_real(plain)
+                .filter(|value| value.is_finite())
+                .ok_or_else(|| self.error(row, expected(&format!("a number for `{name}`"), text)))
         };
         self.texts(name)?.into_iter().enumerate().map(parse).collect()
     }

@@ -21,5 +21,5 @@ pub use lines::{Line, Lines};
 pub use number::parse_real;
 pub use reader::Reader;
 pub use selection::{FrameRange, Trajectory};
-pub use table::rows_to_csv;
+pub use table::{RowWriter, rows_to_csv};
 pub use writer::Writer;

@@ -114,7 +114,12 @@ impl Lines {
         let text = self.upcoming()?;
         let line = memchr::memchr(b'\n', text)
             .map(|end| String::from_utf8_lossy(&text[..end]).into_owned());
-        Ok(line.map(|raw| Line { text: raw.trim().to_owned(), raw, number: self.next_number(), path: self.path.clone() }))
+        Ok(line.map(|raw| Line {
+            text: raw.trim().to_owned(),
+            raw,
+            number: self.next_number(),
+            path: self.path.clone(),
+        }))
     }
 
     /// The next line, which must exist and should hold `what`.

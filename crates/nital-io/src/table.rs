@@ -3,9 +3,12 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
-use nital_core::{Column, Frame, Values, Vector};
+use std::path::{Path, PathBuf};
+
+use nital_core::{Column, Error, Frame, Result, Values, Vector};
 use rayon::prelude::*;
 
+use crate::AtomicFile;
 use crate::number::{push_integer, push_real};
 use crate::rows::Kind;
 
@@ -165,4 +168,30 @@ pub fn rows_to_csv(rows: &[impl serde::Serialize]) -> io::Result<Vec<u8>> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     rows.iter().try_for_each(|row| writer.serialize(row))?;
     writer.into_inner().map_err(|error| error.into_error())
+}
+
+/// A CSV file that is written a row at a time, and has its header even without rows.
+pub struct RowWriter {
+    writer: csv::Writer<AtomicFile>,
+    path: PathBuf,
+}
+
+impl RowWriter {
+    pub fn create(path: &Path, header: &[&str]) -> Result<Self> {
+        let mut writer =
+            csv::WriterBuilder::new().has_headers(false).from_writer(AtomicFile::create(path)?);
+        writer.write_record(header).map_err(Error::io(path))?;
+        Ok(RowWriter { writer, path: path.to_owned() })
+    }
+
+    pub fn write(&mut self, row: &impl serde::Serialize) -> Result<()> {
+        self.writer.serialize(row).map_err(Error::io(&self.path))
+    }
+
+    pub fn finish(self) -> Result<()> {
+        self.writer
+            .into_inner()
+            .map_err(|error| Error::io(&self.path)(error.into_error()))?
+            .commit()
+    }
 }

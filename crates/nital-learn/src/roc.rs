@@ -25,6 +25,9 @@ impl Ranking {
 
     /// The area under that curve: the chance that a positive outscores a negative, with ties as half.
     pub fn auc(&self, weight: impl Fn(usize) -> f64) -> f64 {
-        self.curve(weight).windows(2).map(|pair| (pair[1][0] - pair[0][0]) * (pair[0][1] + pair[1][1]) / 2.0).sum()
+        self.curve(weight)
+            .windows(2)
+            .map(|pair| (pair[1][0] - pair[0][0]) * (pair[0][1] + pair[1][1]) / 2.0)
+            .sum()
     }
 }

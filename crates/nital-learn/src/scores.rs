@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 /// The share of the variance of the true values that the predictions explain, from (true, predicted).
 pub fn r_squared(pairs: &[(f64, f64)]) -> f64 {
     let mean = pairs.iter().map(|pair| pair.0).sum::<f64>() / pairs.len() as f64;
-    1.0 - pairs.iter().map(|(truth, guess)| (truth - guess).powi(2)).sum::<f64>() / pairs.iter().map(|pair| (pair.0 - mean).powi(2)).sum::<f64>()
+    1.0 - pairs.iter().map(|(truth, guess)| (truth - guess).powi(2)).sum::<f64>()
+        / pairs.iter().map(|pair| (pair.0 - mean).powi(2)).sum::<f64>()
 }
 
 /// The adjusted Rand index: 1 for the same partition, and about 0 for unrelated ones.
@@ -16,6 +17,7 @@ pub fn adjusted_rand(first: &[usize], second: &[usize]) -> f64 {
         sizes.values().map(|size| size * (size - 1.0) / 2.0).sum::<f64>()
     };
     let (a, b) = (pairs_within(&|row| (first[row], 0)), pairs_within(&|row| (0, second[row])));
-    let (both, chance) = (pairs_within(&|row| (first[row], second[row])), a * b / pairs_within(&|_| (0, 0)));
+    let (both, chance) =
+        (pairs_within(&|row| (first[row], second[row])), a * b / pairs_within(&|_| (0, 0)));
     if a == both && b == both { 1.0 } else { (both - chance) / ((a + b) / 2.0 - chance) }
 }

@@ -10,7 +10,10 @@ fn nodes(row: &[f64]) -> Vec<SvmNode> {
 
 fn train(table: &Table, labels: Vec<f64>, parameter: &SvmParameter) -> SvmModel {
     libsvm_rs::set_quiet(true);
-    libsvm_rs::train::svm_train(&SvmProblem { labels, instances: table.rows().map(|(row, _)| nodes(row)).collect() }, parameter)
+    libsvm_rs::train::svm_train(
+        &SvmProblem { labels, instances: table.rows().map(|(row, _)| nodes(row)).collect() },
+        parameter,
+    )
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
@@ -25,8 +28,21 @@ pub struct Svr(SvmModel);
 
 impl Svr {
     /// scikit-learn's default for `tolerance` is 1e-3.
-    pub fn fit(table: &Table, targets: &[f64], SvrParameters { gamma, c, epsilon }: SvrParameters, tolerance: f64) -> Svr {
-        let parameter = SvmParameter { svm_type: SvmType::EpsilonSvr, kernel_type: KernelType::Rbf, gamma, c, p: epsilon, eps: tolerance, ..Default::default() };
+    pub fn fit(
+        table: &Table,
+        targets: &[f64],
+        SvrParameters { gamma, c, epsilon }: SvrParameters,
+        tolerance: f64,
+    ) -> Svr {
+        let parameter = SvmParameter {
+            svm_type: SvmType::EpsilonSvr,
+            kernel_type: KernelType::Rbf,
+            gamma,
+            c,
+            p: epsilon,
+            eps: tolerance,
+            ..Default::default()
+        };
         Svr(train(table, targets.to_vec(), &parameter))
     }
 

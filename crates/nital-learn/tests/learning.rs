@@ -114,13 +114,24 @@ fn an_autoencoder_finds_the_dimension_of_a_sheet_and_the_columns_that_span_it() 
 #[test]
 fn support_vector_regression_agrees_with_scikit_learn() {
     let table = Table::unweighted(1, reference::<Vec<f64>>("svr_x").into_iter().map(|x| [x]));
-    let model = Svr::fit(&table, &reference::<Vec<f64>>("svr_y"), SvrParameters { gamma: 0.01, c: 50.0, epsilon: 0.01 }, 1e-7);
-    assert_close(&[(0..100).map(|x| model.predict(&[x.into()])).collect()], &[reference("svr_predicted")], 1e-5);
+    let model = Svr::fit(
+        &table,
+        &reference::<Vec<f64>>("svr_y"),
+        SvrParameters { gamma: 0.01, c: 50.0, epsilon: 0.01 },
+        1e-7,
+    );
+    assert_close(
+        &[(0..100).map(|x| model.predict(&[x.into()])).collect()],
+        &[reference("svr_predicted")],
+        1e-5,
+    );
 }
 
 #[test]
 fn scores_have_their_textbook_values() {
-    assert!((r_squared(&[(3.0, 2.5), (-0.5, 0.0), (2.0, 2.0), (7.0, 8.0)]) - 0.948608).abs() < 1e-6);
+    assert!(
+        (r_squared(&[(3.0, 2.5), (-0.5, 0.0), (2.0, 2.0), (7.0, 8.0)]) - 0.948608).abs() < 1e-6
+    );
     assert!((adjusted_rand(&[0, 0, 1, 1], &[0, 0, 1, 2]) - 4.0 / 7.0).abs() < 1e-12);
     assert_eq!(adjusted_rand(&[0, 0, 1], &[5, 5, 2]), 1.0);
 }

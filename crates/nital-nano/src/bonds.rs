@@ -22,9 +22,16 @@ impl BondLengths {
     /// From the structure itself: the median, for each element, of the distance to the third neighbour.
     pub fn measured(positions: &[Vector], kinds: &[usize]) -> Result<Self> {
         let search = neighbors::NeighborSearch::new(positions, None)?;
-        let distances = search.map(neighbors::Query::Nearest(3), |_, near| near.last().map_or(1.0, |near| near.distance()))?;
+        let distances = search.map(neighbors::Query::Nearest(3), |_, near| {
+            near.last().map_or(1.0, |near| near.distance())
+        })?;
         let median = |kind: usize| {
-            let mut own: Vec<f64> = distances.iter().zip(kinds).filter(|pair| *pair.1 == kind).map(|pair| *pair.0).collect();
+            let mut own: Vec<f64> = distances
+                .iter()
+                .zip(kinds)
+                .filter(|pair| *pair.1 == kind)
+                .map(|pair| *pair.0)
+                .collect();
             own.sort_by(f64::total_cmp);
             own.get(own.len() / 2).copied().unwrap_or(1.0)
         };
@@ -57,15 +64,24 @@ impl Signatures {
 impl Bonds {
     /// Bonds points that are closer than the sum of their `reaches`.
     pub fn within(positions: &[Vector], reach: impl Fn(usize) -> f64) -> Bonds {
-        let [x, y, z] = [0, 1, 2].map(|axis| positions.iter().map(|position| position[axis] as f32).collect::<Vec<f32>>());
+        let [x, y, z] = [0, 1, 2].map(|axis| {
+            positions.iter().map(|position| position[axis] as f32).collect::<Vec<f32>>()
+        });
         let reaches: Vec<f32> = (0..positions.len()).map(|atom| reach(atom) as f32).collect();
         let mut lists = vec![([0; Shell::CAPACITY], 0); positions.len()];
         let mut flags = vec![0u8; positions.len().next_multiple_of(8)];
         for a in 1..positions.len() {
-            for (((&xb, &yb), (&zb, &reach)), flag) in x.iter().zip(&y).zip(z.iter().zip(&reaches)).zip(&mut flags[..a]) {
-                *flag = u8::from((xb - x[a]).powi(2) + (yb - y[a]).powi(2) + (zb - z[a]).powi(2) < (reach + reaches[a]).powi(2));
+            for (((&xb, &yb), (&zb, &reach)), flag) in
+                x.iter().zip(&y).zip(z.iter().zip(&reaches)).zip(&mut flags[..a])
+            {
+                *flag = u8::from(
+                    (xb - x[a]).powi(2) + (yb - y[a]).powi(2) + (zb - z[a]).powi(2)
+                        < (reach + reaches[a]).powi(2),
+                );
             }
-            for (word, eight) in flags[..a.next_multiple_of(8)].as_chunks::<8>().0.iter().enumerate() {
+            for (word, eight) in
+                flags[..a.next_multiple_of(8)].as_chunks::<8>().0.iter().enumerate()
+            {
                 let mut bits = u64::from_le_bytes(*eight);
                 while bits != 0 {
                     let b = 8 * word + bits.trailing_zeros() as usize / 8;
@@ -101,7 +117,9 @@ impl Bonds {
         let mut bits = vec![0u32; self.lists.len()];
         for atom in 0..self.lists.len() {
             self.of(atom).enumerate().for_each(|(place, other)| bits[other] = 1 << place);
-            let shell = Shell::from_masks(self.of(atom).map(|other| self.of(other).fold(0, |mask, third| mask | bits[third])));
+            let shell = Shell::from_masks(
+                self.of(atom).map(|other| self.of(other).fold(0, |mask, third| mask | bits[third])),
+            );
             for (place, other) in self.of(atom).enumerate() {
                 bits[other] = 0;
                 if other > atom {
@@ -115,7 +133,9 @@ impl Bonds {
         let mut found = Signatures::default();
         self.for_each_signature(|_, _, signature| {
             found.bonds += 1;
-            (0..3).for_each(|index| found.counts[index] += u32::from(signature == Signatures::KNOWN[index]));
+            (0..3).for_each(|index| {
+                found.counts[index] += u32::from(signature == Signatures::KNOWN[index])
+            });
         });
         found
     }

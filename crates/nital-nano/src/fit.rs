@@ -43,7 +43,12 @@ pub struct Fit {
 
 fn train(points: &[Point], parameters: SvrParameters) -> Svr {
     let targets: Vec<f64> = points.iter().map(|point| point.1).collect();
-    Svr::fit(&Table::unweighted(1, points.iter().map(|point| [point.0])), &targets, parameters, TOLERANCE)
+    Svr::fit(
+        &Table::unweighted(1, points.iter().map(|point| [point.0])),
+        &targets,
+        parameters,
+        TOLERANCE,
+    )
 }
 
 fn against_truth(model: &Svr, points: &[Point]) -> Vec<(f64, f64)> {
@@ -54,31 +59,58 @@ fn against_truth(model: &Svr, points: &[Point]) -> Vec<(f64, f64)> {
 fn tune(points: &[Point], span: f64) -> SvrParameters {
     // The grid suits the paper's 100 to 200 atoms. Further off, it scales with the size.
     let scale = (span.clamp(100.0, 200.0) / span).powi(2);
-    let grid = GAMMAS.iter().flat_map(|gamma| PENALTIES.iter().flat_map(move |&c| EPSILONS.map(|epsilon| SvrParameters { gamma: gamma * scale, c, epsilon })));
+    let grid = GAMMAS.iter().flat_map(|gamma| {
+        PENALTIES.iter().flat_map(move |&c| {
+            EPSILONS.map(|epsilon| SvrParameters { gamma: gamma * scale, c, epsilon })
+        })
+    });
     let error = |parameters: SvrParameters| {
         let fold = |fold: usize| {
-            let part = |held_out: bool| points.iter().enumerate().filter(|(row, _)| (row % FOLDS == fold) == held_out).map(|pair| *pair.1).collect::<Vec<_>>();
+            let part = |held_out: bool| {
+                points
+                    .iter()
+                    .enumerate()
+                    .filter(|(row, _)| (row % FOLDS == fold) == held_out)
+                    .map(|pair| *pair.1)
+                    .collect::<Vec<_>>()
+            };
             against_truth(&train(&part(false), parameters), &part(true))
         };
-        ((0..FOLDS).flat_map(fold).map(|(truth, guess)| (truth - guess).powi(2)).sum::<f64>(), parameters)
+        (
+            (0..FOLDS).flat_map(fold).map(|(truth, guess)| (truth - guess).powi(2)).sum::<f64>(),
+            parameters,
+        )
     };
-    let errors: Vec<_> = grid.collect::<Vec<_>>().into_par_iter().with_max_len(1).map(error).collect();
+    let errors: Vec<_> =
+        grid.collect::<Vec<_>>().into_par_iter().with_max_len(1).map(error).collect();
     errors.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("the grid is not empty").1
 }
 
 /// `points` must be in order of m, each m once.
 pub fn fit(points: Vec<Point>, seed: u64) -> Result<Fit> {
-    ensure!((MIN_POINTS..=MAX_POINTS).contains(&points.len()), "a fit needs {MIN_POINTS} to {MAX_POINTS} compositions, and there are {}", points.len());
-    ensure!(points.iter().any(|point| point.1 != points[0].1), "the mixing energy is the same everywhere, so there is nothing to fit");
+    ensure!(
+        (MIN_POINTS..=MAX_POINTS).contains(&points.len()),
+        "a fit needs {MIN_POINTS} to {MAX_POINTS} compositions, and there are {}",
+        points.len()
+    );
+    ensure!(
+        points.iter().any(|point| point.1 != points[0].1),
+        "the mixing energy is the same everywhere, so there is nothing to fit"
+    );
     let (first, last) = (points[0].0, points[points.len() - 1].0);
-    let curve = |model: &Svr| (first as u64..=last as u64).map(|m| (m as f64, model.predict(&[m as f64]))).collect::<Vec<_>>();
+    let curve = |model: &Svr| {
+        (first as u64..=last as u64)
+            .map(|m| (m as f64, model.predict(&[m as f64])))
+            .collect::<Vec<_>>()
+    };
     let splits = [0.8, 0.5].map(|train_share: f64| {
         let mut shuffled = points.clone();
         shuffled.shuffle(&mut random::stream(seed, &[train_share.to_bits()]));
         let test = shuffled.split_off((train_share * points.len() as f64) as usize);
         let parameters = tune(&shuffled, last - first);
         let model = train(&shuffled, parameters);
-        let [r2_train, r2_test] = [&shuffled, &test].map(|part| r_squared(&against_truth(&model, part)));
+        let [r2_train, r2_test] =
+            [&shuffled, &test].map(|part| r_squared(&against_truth(&model, part)));
         Split { train_share, parameters, r2_train, r2_test, test, curve: curve(&model) }
     });
     Ok(Fit { curve: curve(&train(&points, splits[0].parameters)), points, splits })

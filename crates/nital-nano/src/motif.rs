@@ -65,8 +65,18 @@ impl Portrait {
         let bonds = Bonds::new(positions, kinds, &lengths.0);
         let signatures = bonds.signatures();
         let (motif, anti_mackay) = motif(positions, &bonds, &signatures);
-        let symmetry_order = nital_descriptors::point_group_order(positions, kinds, SYMMETRY_TOLERANCE * lengths.0[0]);
-        Portrait { signatures, motif, anti_mackay, ordering: ordering(positions, kinds, &bonds), symmetry_order }
+        let symmetry_order = nital_descriptors::point_group_order(
+            positions,
+            kinds,
+            SYMMETRY_TOLERANCE * lengths.0[0],
+        );
+        Portrait {
+            signatures,
+            motif,
+            anti_mackay,
+            ordering: ordering(positions, kinds, &bonds),
+            symmetry_order,
+        }
     }
 }
 
@@ -78,9 +88,11 @@ fn motif(positions: &[Vector], bonds: &Bonds, signatures: &Signatures) -> (Optio
             fivefold[b].push(a);
         }
     });
-    let ([axial, twin, cubic], [_, twin_share, cubic_share]) = (signatures.counts, signatures.fractions());
+    let ([axial, twin, cubic], [_, twin_share, cubic_share]) =
+        (signatures.counts, signatures.fractions());
     // The share of the core's bonds that are close-packed tells a crystal from a glass.
-    let core_bonds = (0..positions.len()).filter(|&atom| bonds.coordination(atom) >= CORE).count() as u32 * 6;
+    let core_bonds =
+        (0..positions.len()).filter(|&atom| bonds.coordination(atom) >= CORE).count() as u32 * 6;
     let is_ordered = twin + cubic + axial >= core_bonds.max(1) && twin_share + cubic_share > 0.0;
     if axial == 0 {
         return (is_ordered.then_some(if twin == 0 { Motif::Fcc } else { Motif::Twinned }), false);
@@ -90,37 +102,69 @@ fn motif(positions: &[Vector], bonds: &Bonds, signatures: &Signatures) -> (Optio
         return (is_ordered.then_some(Motif::Decahedral), false);
     }
     // Axes meet at a centre. In a Mackay icosahedron they run straight on through its neighbours.
-    let centers: Vec<usize> = (0..positions.len()).filter(|&atom| fivefold[atom].len() >= 6).collect();
-    let is_mackay = |atom: &&usize| fivefold[**atom].iter().filter(|&&other| fivefold[other].len() <= 2).count() * 4 >= fivefold[**atom].len() * 3;
-    let mackay: Vec<&usize> = centers.iter().filter(is_mackay).filter(|atom| fivefold[**atom].len() >= 9 || centers.len() == 1).collect();
+    let centers: Vec<usize> =
+        (0..positions.len()).filter(|&atom| fivefold[atom].len() >= 6).collect();
+    let is_mackay = |atom: &&usize| {
+        fivefold[**atom].iter().filter(|&&other| fivefold[other].len() <= 2).count() * 4
+            >= fivefold[**atom].len() * 3
+    };
+    let mackay: Vec<&usize> = centers
+        .iter()
+        .filter(is_mackay)
+        .filter(|atom| fivefold[**atom].len() >= 9 || centers.len() == 1)
+        .collect();
     match mackay[..] {
         [&center] => {
-            let is_radial = |a: usize, b: usize| (positions[a] - positions[center]).cross(&(positions[b] - positions[center])).norm() < 0.5 * (positions[a] - positions[b]).norm_squared();
-            let off_axis = (0..positions.len()).flat_map(|a| fivefold[a].iter().map(move |&b| (a, b))).filter(|&(a, b)| a < b && !is_radial(a, b));
+            let is_radial = |a: usize, b: usize| {
+                (positions[a] - positions[center]).cross(&(positions[b] - positions[center])).norm()
+                    < 0.5 * (positions[a] - positions[b]).norm_squared()
+            };
+            let off_axis = (0..positions.len())
+                .flat_map(|a| fivefold[a].iter().map(move |&b| (a, b)))
+                .filter(|&(a, b)| a < b && !is_radial(a, b));
             (Some(Motif::Icosahedral), off_axis.count() >= 4)
         }
         _ if centers.len() >= 2 => (Some(Motif::Polyicosahedral), false),
-        _ => ((is_ordered && fivefold.iter().any(|own| own.len() >= 3)).then_some(Motif::Icosahedral), false),
+        _ => (
+            (is_ordered && fivefold.iter().any(|own| own.len() >= 3)).then_some(Motif::Icosahedral),
+            false,
+        ),
     }
 }
 
 fn ordering(positions: &[Vector], kinds: &[usize], bonds: &Bonds) -> Ordering {
-    let (total, center) = (positions.len() as f64, positions.iter().sum::<Vector>() / positions.len() as f64);
-    let radius = (positions.iter().map(|position| (position - center).norm_squared()).sum::<f64>() / total).sqrt();
-    let core: Vec<usize> = (0..positions.len()).filter(|&atom| bonds.coordination(atom) >= CORE).collect();
+    let (total, center) =
+        (positions.len() as f64, positions.iter().sum::<Vector>() / positions.len() as f64);
+    let radius = (positions.iter().map(|position| (position - center).norm_squared()).sum::<f64>()
+        / total)
+        .sqrt();
+    let core: Vec<usize> =
+        (0..positions.len()).filter(|&atom| bonds.coordination(atom) >= CORE).collect();
     let (mut segregation, mut separation) = (0.0f64, 0.0f64);
     for kind in 0..=kinds.iter().copied().max().unwrap_or(0) {
-        let own: Vec<Vector> = positions.iter().zip(kinds).filter(|pair| *pair.1 == kind).map(|pair| *pair.0).collect();
+        let own: Vec<Vector> = positions
+            .iter()
+            .zip(kinds)
+            .filter(|pair| *pair.1 == kind)
+            .map(|pair| *pair.0)
+            .collect();
         let (count, inner) = (own.len() as f64, core.len() as f64);
         if count == total {
             return Ordering::Pure;
         }
         // How far this element's share of the core is from chance towards the most possible.
-        let (held, chance) = (core.iter().filter(|&&atom| kinds[atom] == kind).count() as f64, inner * count / total);
+        let (held, chance) = (
+            core.iter().filter(|&&atom| kinds[atom] == kind).count() as f64,
+            inner * count / total,
+        );
         segregation = segregation.max((held - chance) / (inner.min(count) - chance));
         if count.min(total - count) >= 0.15 * total {
             // The distance between its centre and the others', which is about 1 for two hemispheres.
-            separation = separation.max((own.iter().sum::<Vector>() / count - center).norm() * total / (total - count) / radius);
+            separation = separation.max(
+                (own.iter().sum::<Vector>() / count - center).norm() * total
+                    / (total - count)
+                    / radius,
+            );
         }
     }
     match () {

@@ -4,9 +4,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::Scene;
-use crate::still::Still;
 use crate::figure::Figure;
 use crate::palette::{Color, hex};
+use crate::still::Still;
 
 const PICTURE: [usize; 2] = [1100, 800];
 const THUMBNAIL: [usize; 2] = [640, 320];

@@ -26,6 +26,26 @@ pub fn color(index: usize) -> Color {
     COLORS[index % COLORS.len()]
 }
 
+/// The colour of a lattice or a defect that has a name.
+pub fn of_name(name: &str) -> Option<Color> {
+    Some(match name {
+        "surface" => GREY,
+        "fcc" => COLORS[0],
+        "hcp" => COLORS[1],
+        "bcc" => COLORS[10],
+        "ico" | "interstitial" => COLORS[7],
+        "stacking fault" => COLORS[5],
+        "twin boundary" => COLORS[6],
+        "dislocation core" => COLORS[3],
+        "vacancy shell" => COLORS[2],
+        "grain boundary" => COLORS[4],
+        "planar defect" | "point defect" => COLORS[9],
+        "disordered" => COLORS[8],
+        "unknown" => COLORS[11],
+        _ => return None,
+    })
+}
+
 /// Elements that are alloyed with each other have colours far apart.
 pub fn of_element(symbol: &str) -> Color {
     match symbol {
@@ -38,13 +58,18 @@ pub fn of_element(symbol: &str) -> Color {
 }
 
 /// Viridis, which keeps its order for the colour-blind and in grey.
-pub const RAMP: [Color; 6] = [[68, 1, 84], [65, 68, 135], [42, 120, 142], [34, 168, 132], [122, 209, 81], [253, 231, 37]];
+pub const RAMP: [Color; 6] =
+    [[68, 1, 84], [65, 68, 135], [42, 120, 142], [34, 168, 132], [122, 209, 81], [253, 231, 37]];
 
 /// The colour at `share` from 0 to 1 along the ramp.
 pub fn ramp(share: f64) -> Color {
     let place = if share.is_nan() { 0.0 } else { share.clamp(0.0, 1.0) } * (RAMP.len() - 1) as f64;
     let step = (place as usize).min(RAMP.len() - 2);
-    let mix = |part: usize| f64::from(RAMP[step][part]) + (place - step as f64) * (f64::from(RAMP[step + 1][part]) - f64::from(RAMP[step][part]));
+    let mix = |part: usize| {
+        f64::from(RAMP[step][part])
+            + (place - step as f64)
+                * (f64::from(RAMP[step + 1][part]) - f64::from(RAMP[step][part]))
+    };
     [0, 1, 2].map(|part| mix(part).round() as u8)
 }
 

@@ -79,7 +79,8 @@ pub(crate) fn view() -> Matrix {
 impl Scene {
     pub(crate) fn to_png(&self, size: [usize; 2]) -> Vec<u8> {
         let shot = &self.shots[self.first];
-        Still { atoms: shot.visible(self.hidden_share), cell: shot.cell, radius: self.radius }.to_png(size)
+        Still { atoms: shot.visible(self.hidden_share), cell: shot.cell, radius: self.radius }
+            .to_png(size)
     }
 }
 
@@ -92,10 +93,20 @@ pub(crate) struct Still {
 impl Still {
     /// A cluster coloured by element, beside a copy whose near half is cut away.
     pub fn with_cutaway(frame: &Frame) -> Still {
-        let (view, center, radius) = (view(), frame.positions.iter().sum::<Vector>() / frame.len() as f64, radius_of(frame));
-        let whole: Vec<_> = Shot::of_frame(String::new(), frame, &[]).visible(0.0).into_iter().map(|(position, color)| (position - center, color)).collect();
-        let shift = view.row(0).transpose() * 2.1 * (radius + whole.iter().map(|atom| atom.0.norm()).fold(0.0, f64::max));
-        let half = whole.iter().filter(|atom| (view * atom.0).z < 0.6 * radius).map(|(position, color)| (position + shift, *color));
+        let (view, center, radius) =
+            (view(), frame.positions.iter().sum::<Vector>() / frame.len() as f64, radius_of(frame));
+        let whole: Vec<_> = Shot::of_frame(String::new(), frame, &[])
+            .visible(0.0)
+            .into_iter()
+            .map(|(position, color)| (position - center, color))
+            .collect();
+        let shift = view.row(0).transpose()
+            * 2.1
+            * (radius + whole.iter().map(|atom| atom.0.norm()).fold(0.0, f64::max));
+        let half = whole
+            .iter()
+            .filter(|atom| (view * atom.0).z < 0.6 * radius)
+            .map(|(position, color)| (position + shift, *color));
         Still { atoms: whole.iter().copied().chain(half).collect(), cell: None, radius }
     }
 

@@ -105,7 +105,12 @@ impl Hessian {
     pub(crate) fn own_block(&self, atom: usize) -> Matrix {
         let bonds = self.bonds[atom].iter();
         let slope: Vector = bonds.clone().map(|bond| bond.direction * bond.felt).sum();
-        let of_bond = |bond: &Bond| bond.stiffness() + bond.direction * bond.direction.transpose() * (self.embeddings[bond.other][2] * bond.given.powi(2));
+        let of_bond = |bond: &Bond| {
+            bond.stiffness()
+                + bond.direction
+                    * bond.direction.transpose()
+                    * (self.embeddings[bond.other][2] * bond.given.powi(2))
+        };
         bonds.map(of_bond).sum::<Matrix>() + slope * slope.transpose() * self.embeddings[atom][2]
     }
 

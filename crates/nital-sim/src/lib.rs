@@ -15,7 +15,7 @@ pub mod vibrations;
 
 pub use calculator::{Calculator, Precision, Totals, Wanted};
 pub use hessian::{Bond, Hessian};
-pub use scales::Scales;
-pub use vibrations::Minimum;
 pub use potential::Potential;
+pub use scales::Scales;
 pub use system::{System, max_norm, stress, voigt};
+pub use vibrations::Minimum;

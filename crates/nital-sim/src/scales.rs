@@ -1,8 +1,8 @@
 //! The natural length, energy and stiffness of a potential, so that one search suits them all.
 
-use nital_core::lattice::Lattice;
 use crate::Potential;
 use crate::potential::Form;
+use nital_core::lattice::Lattice;
 
 #[derive(Clone)]
 pub struct Scales {
@@ -21,25 +21,51 @@ impl Scales {
         // Distances in fcc, in units of the shortest.
         let (_, sites) = Lattice::Fcc.block(std::f64::consts::SQRT_2, [6; 3]);
         let center = nital_core::Vector::repeat(3.0 * std::f64::consts::SQRT_2);
-        let distances: Vec<f64> = sites.iter().map(|site| (site - center).norm()).filter(|r| (0.5..2.9).contains(r)).collect();
+        let distances: Vec<f64> = sites
+            .iter()
+            .map(|site| (site - center).norm())
+            .filter(|r| (0.5..2.9).contains(r))
+            .collect();
         let (mut lengths, mut cohesion, mut stiffness) = (Vec::new(), Vec::new(), 0.0f64);
         for element in 0..potential.elements.len() {
-            let within = |length: f64| distances.iter().map(move |r| r * length).filter(|&r| r < functions.cutoff());
-            let embedding = |length: f64| functions.embedding(element, within(length).map(|r| functions.density(element, element, r)[0]).sum());
-            let energy = |length: f64| embedding(length)[0] + within(length).map(|r| functions.pair(element, element, r)[0] / 2.0).sum::<f64>();
+            let within = |length: f64| {
+                distances.iter().map(move |r| r * length).filter(|&r| r < functions.cutoff())
+            };
+            let embedding = |length: f64| {
+                functions.embedding(
+                    element,
+                    within(length).map(|r| functions.density(element, element, r)[0]).sum(),
+                )
+            };
+            let energy = |length: f64| {
+                embedding(length)[0]
+                    + within(length)
+                        .map(|r| functions.pair(element, element, r)[0] / 2.0)
+                        .sum::<f64>()
+            };
             // From far apart to the first well: some tables have a false one further in.
             let mut length = 5.0;
-            while length > 0.8 && (energy(length * 0.995) <= energy(length) || energy(length) > -0.5) {
+            while length > 0.8
+                && (energy(length * 0.995) <= energy(length) || energy(length) > -0.5)
+            {
                 length *= 0.995;
             }
             let slope = embedding(length)[1];
             let spring = |r: f64| {
-                let (pair, density) = (functions.pair(element, element, r), functions.density(element, element, r));
-                (pair[2] + 2.0 * slope * density[2] + 2.0 * (pair[1] + 2.0 * slope * density[1]) / r) / 3.0
+                let (pair, density) =
+                    (functions.pair(element, element, r), functions.density(element, element, r));
+                (pair[2]
+                    + 2.0 * slope * density[2]
+                    + 2.0 * (pair[1] + 2.0 * slope * density[1]) / r)
+                    / 3.0
             };
             stiffness = stiffness.max(within(length).map(spring).sum());
             cohesion.push(-energy(length));
-            lengths.push(if let Form::Gupta(gupta) = &potential.form { gupta.terms[element][element][0].r0 } else { length });
+            lengths.push(if let Form::Gupta(gupta) = &potential.form {
+                gupta.terms[element][element][0].r0
+            } else {
+                length
+            });
         }
         let is_pairwise = matches!(&potential.form, Form::Power(power) if power.density == 0.0);
         Scales { lengths, cohesion, stiffness, exponent: if is_pairwise { 1.0 } else { 0.5 } }

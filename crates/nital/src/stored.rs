@@ -80,12 +80,16 @@ struct Wrapped {
 
 impl nital_core::campaign::Store for StateFolder {
     fn load(&self, name: &str) -> Result<Option<String>> {
-        let found = load_if_present::<Wrapped>(&self.0.join(format!("{name}.json")), "campaign result")?;
+        let found =
+            load_if_present::<Wrapped>(&self.0.join(format!("{name}.json")), "campaign result")?;
         Ok(found.map(|wrapped| wrapped.content.get().to_owned()))
     }
 
     fn save(&self, name: &str, json: &str) -> Result<()> {
         let stamp = stamped("campaign result", ()).to_string();
-        nital_io::write_whole(&self.0.join(format!("{name}.json")), format!("{},\"content\":{json}}}", stamp.trim_end_matches('}')))
+        nital_io::write_whole(
+            &self.0.join(format!("{name}.json")),
+            format!("{},\"content\":{json}}}", stamp.trim_end_matches('}')),
+        )
     }
 }

@@ -57,7 +57,10 @@ impl Progress for Terminal {
     }
 
     fn check(&self) -> Result<()> {
-        ensure!(!INTERRUPTED.load(Ordering::Relaxed), "interrupted; the same command resumes the run");
+        ensure!(
+            !INTERRUPTED.load(Ordering::Relaxed),
+            "interrupted; the same command resumes the run"
+        );
         Ok(())
     }
 

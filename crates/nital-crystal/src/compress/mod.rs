@@ -27,7 +27,7 @@ const MAX_SAMPLE_STEPS: f64 = 100.0;
 const SAMPLES_PER_CHECKPOINT: u64 = 25;
 /// The strain between dense frames, and their range around the yield point.
 const DENSE_STRAIN: f64 = 5e-4;
-const DENSE_RANGE: [f64; 2] = [-1e-3, 5e-3];
+const DENSE_RANGE: [f64; 2] = [-3e-3, 4e-3];
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Checkpoint {
@@ -135,7 +135,8 @@ impl Compression {
     }
 
     fn strain_at(&self, step: u64) -> f64 {
-        (step as f64 * self.settings.timestep - self.settings.equilibration) * self.settings.rate
+        ((step as f64 * self.settings.timestep - self.settings.equilibration) * self.settings.rate)
+            .round()
             / SECOND
     }
 

@@ -1,6 +1,7 @@
 //! Detection has two steps: a [`Fitter`] learns a [`Model`] from frames, and a [`Census`] applies
 //! a model to frames and keeps the totals. Neither holds on to a frame.
 
+pub mod auto;
 pub mod bond_angle;
 mod census;
 mod model;
@@ -9,7 +10,7 @@ mod settings;
 mod shape;
 pub mod steinhardt;
 
-pub use census::{Census, Class};
+pub use census::{Census, Class, Labels};
 pub use model::{Classifier, Findings, Fitter, Model};
 pub use reduction::Reduction;
 pub use settings::{DetectSettings, Method};

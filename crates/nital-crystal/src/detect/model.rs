@@ -2,7 +2,7 @@ use nital_core::neighbors::NeighborSearch;
 use nital_core::{Frame, Progress, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{ClassId, DetectSettings, Method, SURFACE, bond_angle, steinhardt};
+use super::{ClassId, DetectSettings, Method, SURFACE, auto, bond_angle, steinhardt};
 
 /// All that is needed to label further frames with the same class ids.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,6 +17,7 @@ pub struct Model {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Classifier {
+    Auto(auto::Auto),
     BondAngle(bond_angle::BondAngle),
     Steinhardt(Box<steinhardt::Steinhardt>),
 }
@@ -24,6 +25,7 @@ pub enum Classifier {
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]
 pub enum Findings {
+    Auto {},
     BondAngle(bond_angle::Findings),
     Steinhardt(steinhardt::Findings),
 }
@@ -31,6 +33,7 @@ pub enum Findings {
 impl Classifier {
     fn classes(&self) -> &[ClassId] {
         match self {
+            Classifier::Auto(_) => &[],
             Classifier::BondAngle(model) => &model.classes,
             Classifier::Steinhardt(model) => &model.classes,
         }
@@ -41,6 +44,7 @@ impl Model {
     /// Checks that the parts of a model that was read from a file fit together.
     pub fn check(&self) -> Result<()> {
         let sound = match &self.classifier {
+            Classifier::Auto(model) => model.is_sound(),
             Classifier::BondAngle(model) => model.is_sound(),
             Classifier::Steinhardt(model) => model.is_sound(),
         };
@@ -48,13 +52,6 @@ impl Model {
             self.classifier.classes().iter().all(|&class| usize::from(class) < self.names.len());
         ensure!(sound && named, "the model is damaged: the sizes of its parts do not agree");
         self.settings.check()
-    }
-
-    pub(super) fn label(&self, search: &NeighborSearch) -> Result<Vec<ClassId>> {
-        match &self.classifier {
-            Classifier::BondAngle(model) => model.label(search, &self.settings),
-            Classifier::Steinhardt(model) => model.label(search, &self.settings),
-        }
     }
 }
 
@@ -78,6 +75,7 @@ pub struct Fitter {
 }
 
 enum Samples {
+    Auto(auto::Samples),
     BondAngle(bond_angle::Samples),
     Steinhardt(steinhardt::Samples),
 }
@@ -86,23 +84,42 @@ impl Fitter {
     pub fn new(settings: &DetectSettings, seed: u64) -> Result<Self> {
         settings.check()?;
         let samples = match settings.method {
+            Method::Auto => Samples::Auto(Default::default()),
             Method::BondAngle => Samples::BondAngle(Default::default()),
             Method::Steinhardt => Samples::Steinhardt(steinhardt::Samples::new()),
         };
         Ok(Fitter { settings: settings.clone(), seed, samples })
     }
 
+    /// Which of so many frames to learn from. `auto` takes a few across the run, and learns a
+    /// single frame while it labels it.
+    pub fn frames_wanted(&self, total: usize) -> Vec<usize> {
+        const SAMPLED: usize = 8;
+        let mut wanted: Vec<usize> = match self.samples {
+            Samples::Auto(_) if total == 1 => Vec::new(),
+            Samples::Auto(_) => {
+                (0..SAMPLED).map(|index| index * (total - 1) / (SAMPLED - 1)).collect()
+            }
+            _ => (0..total).collect(),
+        };
+        wanted.dedup();
+        wanted
+    }
+
     pub fn add(&mut self, frame: &Frame) -> Result<()> {
-        let search = NeighborSearch::of(frame)?;
         match &mut self.samples {
-            Samples::BondAngle(samples) => samples.add(&search, &self.settings),
-            Samples::Steinhardt(samples) => samples.add(&search, &self.settings, self.seed),
+            Samples::Auto(samples) => samples.add(frame),
+            Samples::BondAngle(samples) => samples.add(&NeighborSearch::of(frame)?, &self.settings),
+            Samples::Steinhardt(samples) => {
+                samples.add(&NeighborSearch::of(frame)?, &self.settings, self.seed)
+            }
         }
     }
 
     pub fn finish(self, progress: &dyn Progress) -> Result<(Model, Findings)> {
         let Fitter { settings, seed, samples } = self;
         let (classifier, findings) = match samples {
+            Samples::Auto(samples) => (Classifier::Auto(samples.fit()?), Findings::Auto {}),
             Samples::BondAngle(samples) if !samples.is_empty() => {
                 let (model, findings) = samples.fit(&settings, seed, progress)?;
                 (Classifier::BondAngle(model), Findings::BondAngle(findings))

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
+    /// Any lattice, hot or cold, with named defects
+    Auto,
     /// Bond-angle counts, K-means and DBSCAN (Barbot and Gatti)
     BondAngle,
     /// Averaged Steinhardt parameters and a Gaussian mixture (Boattini et al. 2019)
@@ -18,7 +20,7 @@ const PAPERS: &str = "Parameters of bond-angle and steinhardt";
 #[derive(Args, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct DetectSettings {
-    #[arg(long, default_value = "bond-angle")]
+    #[arg(long, default_value = "auto")]
     pub method: Method,
 
     /// Neighbours lie within this factor times the mean distance of the nearest few
@@ -79,6 +81,11 @@ impl DetectSettings {
     }
 
     pub fn check(&self) -> Result<()> {
+        let untouched = DetectSettings { method: self.method, ..nital_core::defaults() };
+        ensure!(
+            self.method != Method::Auto || *self == untouched,
+            "--method auto has no parameters; those given belong to --method bond-angle or steinhardt"
+        );
         let inputs = if self.method == Method::Steinhardt { 8 } else { 9 };
         for (flag, value, least, most) in [
             ("bottleneck", self.bottleneck, 1, inputs),

@@ -47,7 +47,10 @@ pub struct Learned {
 impl Learned {
     /// The highest score of a group.
     pub fn best(&self, group: &str) -> Option<&Score> {
-        self.scores.iter().filter(|score| score.group == group).max_by(|a, b| a.auc.total_cmp(&b.auc))
+        self.scores
+            .iter()
+            .filter(|score| score.group == group)
+            .max_by(|a, b| a.auc.total_cmp(&b.auc))
     }
 }
 
@@ -64,17 +67,40 @@ fn score_all(balanced: &Balanced, trials: &[Trial], progress: &dyn Progress) -> 
 
 /// Each named column alone, and each two together.
 fn singles_and_pairs(named: &[(&str, usize)]) -> Vec<Trial> {
-    let singles = named.iter().map(|&(name, column)| ("single", name.to_owned(), vec![column], Learner::Svm));
-    let pairs = (0..named.len()).flat_map(|a| (a + 1..named.len()).map(move |b| (named[a], named[b])));
-    singles.chain(pairs.map(|(a, b)| ("pair", format!("{} + {}", a.0, b.0), vec![a.1, b.1], Learner::Svm))).collect()
+    let singles =
+        named.iter().map(|&(name, column)| ("single", name.to_owned(), vec![column], Learner::Svm));
+    let pairs =
+        (0..named.len()).flat_map(|a| (a + 1..named.len()).map(move |b| (named[a], named[b])));
+    singles
+        .chain(
+            pairs
+                .map(|(a, b)| ("pair", format!("{} + {}", a.0, b.0), vec![a.1, b.1], Learner::Svm)),
+        )
+        .collect()
 }
 
-fn best_pair(balanced: &Balanced, cases: &[Case], trials: &[Trial], scores: &[Score]) -> Result<Option<(PairSoftness, Trial)>> {
+fn best_pair(
+    balanced: &Balanced,
+    cases: &[Case],
+    trials: &[Trial],
+    scores: &[Score],
+) -> Result<Option<(PairSoftness, Trial)>> {
     let pairs = trials.iter().zip(scores).filter(|(trial, _)| trial.0 == "pair");
-    let Some((trial, _)) = pairs.max_by(|a, b| a.1.auc.total_cmp(&b.1.auc)) else { return Ok(None) };
-    let point = |pick: &validation::Pick| ([0, 1].map(|axis| cases[pick.case].row(pick.atom, &trial.2)[axis]), pick.label);
+    let Some((trial, _)) = pairs.max_by(|a, b| a.1.auc.total_cmp(&b.1.auc)) else {
+        return Ok(None);
+    };
+    let point = |pick: &validation::Pick| {
+        ([0, 1].map(|axis| cases[pick.case].row(pick.atom, &trial.2)[axis]), pick.label)
+    };
     let names = <[&str; 2]>::from(trial.1.split_once(" + ").unwrap_or_default()).map(str::to_owned);
-    Ok(Some((PairSoftness { names, model: balanced.train(&trial.2, Learner::Svm, None)?, points: balanced.picks.iter().map(point).collect() }, trial.clone())))
+    Ok(Some((
+        PairSoftness {
+            names,
+            model: balanced.train(&trial.2, Learner::Svm, None)?,
+            points: balanced.picks.iter().map(point).collect(),
+        },
+        trial.clone(),
+    )))
 }
 
 fn narrow(columns: impl IntoIterator<Item = Vec<f64>>) -> Vec<Vec<f32>> {
@@ -86,13 +112,20 @@ fn narrow(columns: impl IntoIterator<Item = Vec<f64>>) -> Vec<Vec<f32>> {
 fn cases_of(index: usize, sample: &Sample, length: f64) -> Result<Vec<Case>> {
     let (search, mut columns) = (sample.glass.search()?, Vec::new());
     for values in &sample.indicators.columns {
-        columns.extend(narrow([values.clone()].into_iter().chain(derived(&search, length, values)?)));
+        columns
+            .extend(narrow([values.clone()].into_iter().chain(derived(&search, length, values)?)));
     }
     columns.extend(narrow(undirected_features(&sample.glass, &sample.indicators)?));
     let shared = Arc::new(columns);
     let case = |(shearing, responses): &(crate::shear::Shearing, Vec<Vec<f32>>)| {
-        let own = [responses.clone(), narrow(directed_features(&sample.glass, responses)?)].concat();
-        Ok(Case { sample: index, shared: shared.clone(), own, movers: shearing.events[0].top.clone() })
+        let own =
+            [responses.clone(), narrow(directed_features(&sample.glass, responses)?)].concat();
+        Ok(Case {
+            sample: index,
+            shared: shared.clone(),
+            own,
+            movers: shearing.events[0].top.clone(),
+        })
     };
     sample.shears.iter().map(case).collect()
 }
@@ -101,7 +134,8 @@ fn distinct_sites(sample: &Sample) -> usize {
     let mut sites: Vec<Vec<usize>> = Vec::new();
     for (shearing, _) in &sample.shears {
         let mut site = shearing.events[0].top[..TOPS[0]].to_vec();
-        let joined: Vec<Vec<usize>> = sites.extract_if(.., |known| known.iter().any(|atom| site.contains(atom))).collect();
+        let joined: Vec<Vec<usize>> =
+            sites.extract_if(.., |known| known.iter().any(|atom| site.contains(atom))).collect();
         site.extend(joined.concat());
         sites.push(site);
     }
@@ -113,61 +147,153 @@ fn fold_name(by_atom: bool) -> &'static str {
 }
 
 /// The whole comparison of the paper, and the softness model. `length` is that of coarse graining.
-pub fn learn(samples: &[Sample], length: f64, by_atom: bool, seed: u64, progress: &dyn Progress) -> Result<(Learned, GlassModel)> {
-    let cases: Vec<Case> = samples.iter().enumerate().map(|(index, sample)| cases_of(index, sample, length)).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+pub fn learn(
+    samples: &[Sample],
+    length: f64,
+    by_atom: bool,
+    seed: u64,
+    progress: &dyn Progress,
+) -> Result<(Learned, GlassModel)> {
+    let cases: Vec<Case> = samples
+        .iter()
+        .enumerate()
+        .map(|(index, sample)| cases_of(index, sample, length))
+        .collect::<Result<Vec<_>>>()?
+        .into_iter()
+        .flatten()
+        .collect();
     let width = 1 + DERIVED.len();
-    let named: Vec<(&str, usize)> = INDICATORS.iter().enumerate().map(|(index, (name, _))| (*name, width * index)).collect();
+    let named: Vec<(&str, usize)> =
+        INDICATORS.iter().enumerate().map(|(index, (name, _))| (*name, width * index)).collect();
     let undirected: Vec<usize> = (width * named.len()..).take(UNDIRECTED.len()).collect();
     let responses = width * named.len() + UNDIRECTED.len();
-    let directed: Vec<usize> = undirected.iter().copied().chain((responses + RESPONSES.len()..).take(DIRECTED.len())).collect();
-    let model_trial: Trial = ("model", "softness with direction".to_owned(), directed.clone(), Learner::Logistic);
+    let directed: Vec<usize> = undirected
+        .iter()
+        .copied()
+        .chain((responses + RESPONSES.len()..).take(DIRECTED.len()))
+        .collect();
+    let model_trial: Trial =
+        ("model", "softness with direction".to_owned(), directed.clone(), Learner::Logistic);
 
     let mut trials = singles_and_pairs(&named);
     for &(name, column) in &named {
-        trials.extend((0..3).map(|kernel| (DERIVED[kernel], name.to_owned(), vec![column + 1 + kernel], Learner::Svm)));
-        trials.push(("mro", name.to_owned(), [0, 4, 5, 6, 7].map(|offset| column + offset).to_vec(), Learner::Svm));
+        trials.extend((0..3).map(|kernel| {
+            (DERIVED[kernel], name.to_owned(), vec![column + 1 + kernel], Learner::Svm)
+        }));
+        trials.push((
+            "mro",
+            name.to_owned(),
+            [0, 4, 5, 6, 7].map(|offset| column + offset).to_vec(),
+            Learner::Svm,
+        ));
     }
-    trials.extend((responses..).zip(RESPONSES).map(|(column, name)| ("directional", name.to_owned(), vec![column], Learner::Svm)));
-    trials.extend([("model", "softness without direction".to_owned(), undirected.clone(), Learner::Logistic), model_trial.clone()]);
+    trials.extend(
+        (responses..)
+            .zip(RESPONSES)
+            .map(|(column, name)| ("directional", name.to_owned(), vec![column], Learner::Svm)),
+    );
+    trials.extend([
+        ("model", "softness without direction".to_owned(), undirected.clone(), Learner::Logistic),
+        model_trial.clone(),
+    ]);
     progress.stage("Scoring indicators", (trials.len() + 3 * (named.len() + 2) + 1) as u64);
     let balanced = Balanced::new(&cases, TOPS[0], by_atom, seed)?;
     let mut scores = score_all(&balanced, &trials, progress)?;
-    let (pair, pair_trial) = best_pair(&balanced, &cases, &trials, &scores)?.expect("there are pairs");
-    scores.extend(score_all(&balanced.shuffled(), &[("shuffled", model_trial.1.clone(), directed.clone(), Learner::Logistic)], progress)?);
-    let again = trials[..named.len()].iter().chain([&pair_trial, &model_trial]).map(|trial| ("top", trial.1.clone(), trial.2.clone(), trial.3)).collect::<Vec<Trial>>();
+    let (pair, pair_trial) =
+        best_pair(&balanced, &cases, &trials, &scores)?.expect("there are pairs");
+    scores.extend(score_all(
+        &balanced.shuffled(),
+        &[("shuffled", model_trial.1.clone(), directed.clone(), Learner::Logistic)],
+        progress,
+    )?);
+    let again = trials[..named.len()]
+        .iter()
+        .chain([&pair_trial, &model_trial])
+        .map(|trial| ("top", trial.1.clone(), trial.2.clone(), trial.3))
+        .collect::<Vec<Trial>>();
     for &top in &TOPS[1..] {
         scores.extend(score_all(&Balanced::new(&cases, top, by_atom, seed)?, &again, progress)?);
     }
 
-    let softness = cases.chunk_by(|a, b| a.sample == b.sample).map(|own| (&samples[own[0].sample].glass, own[0].scores(&pair.model, &pair_trial.2)));
-    let motion = samples.iter().flat_map(|sample| sample.shears.iter().take(3).map(|(shearing, _)| (&sample.glass, shearing.d2min.iter().map(|&value| value.into()).collect())));
-    let (softness_correlation, d2min_correlation) = (Some(Correlation::of(softness)?), Some(Correlation::of(motion)?));
+    let softness = cases
+        .chunk_by(|a, b| a.sample == b.sample)
+        .map(|own| (&samples[own[0].sample].glass, own[0].scores(&pair.model, &pair_trial.2)));
+    let motion = samples.iter().flat_map(|sample| {
+        sample.shears.iter().take(3).map(|(shearing, _)| {
+            (&sample.glass, shearing.d2min.iter().map(|&value| value.into()).collect())
+        })
+    });
+    let (softness_correlation, d2min_correlation) =
+        (Some(Correlation::of(softness)?), Some(Correlation::of(motion)?));
     let (events, distinct_sites) = (cases.len(), samples.iter().map(distinct_sites).sum());
     let model = GlassModel {
-        trained_on: format!("{events} events in {} samples of {} atoms of {}", samples.len(), samples[0].glass.positions.len(), samples[0].glass.elements.join("-")),
+        trained_on: format!(
+            "{events} events in {} samples of {} atoms of {}",
+            samples.len(),
+            samples[0].glass.positions.len(),
+            samples[0].glass.elements.join("-")
+        ),
         undirected: balanced.train(&undirected, Learner::Logistic, None)?,
         directed: balanced.train(&directed, Learner::Logistic, None)?,
     };
-    let learned = Learned { samples: samples.len(), events, distinct_sites, folds: fold_name(by_atom), scores, pair: Some(pair), softness_correlation, d2min_correlation };
+    let learned = Learned {
+        samples: samples.len(),
+        events,
+        distinct_sites,
+        folds: fold_name(by_atom),
+        scores,
+        pair: Some(pair),
+        softness_correlation,
+        d2min_correlation,
+    };
     Ok((learned, model))
 }
 
 /// The same for a user's own columns: each alone, each two, and all together, whose model it
 /// returns. Each of `groups` is one sample's columns and labels.
-pub fn learn_table(names: &[String], groups: Vec<(Vec<Vec<f64>>, Vec<bool>)>, by_atom: bool, seed: u64, progress: &dyn Progress) -> Result<(Learned, Linear)> {
-    let case = |(sample, (columns, labels)): (usize, (Vec<Vec<f64>>, Vec<bool>))| {
-        Case { sample, shared: Arc::new(narrow(columns)), own: Vec::new(), movers: (0..labels.len()).filter(|&row| labels[row]).collect() }
+pub fn learn_table(
+    names: &[String],
+    groups: Vec<(Vec<Vec<f64>>, Vec<bool>)>,
+    by_atom: bool,
+    seed: u64,
+    progress: &dyn Progress,
+) -> Result<(Learned, Linear)> {
+    let case = |(sample, (columns, labels)): (usize, (Vec<Vec<f64>>, Vec<bool>))| Case {
+        sample,
+        shared: Arc::new(narrow(columns)),
+        own: Vec::new(),
+        movers: (0..labels.len()).filter(|&row| labels[row]).collect(),
     };
     let cases: Vec<Case> = groups.into_iter().enumerate().map(case).collect();
     let all: Vec<usize> = (0..names.len()).collect();
-    let mut trials = singles_and_pairs(&names.iter().map(String::as_str).zip(0..).collect::<Vec<_>>());
+    let mut trials =
+        singles_and_pairs(&names.iter().map(String::as_str).zip(0..).collect::<Vec<_>>());
     trials.push(("model", "all columns".to_owned(), all.clone(), Learner::Svm));
     progress.stage("Scoring columns", trials.len() as u64 + 1);
-    let balanced = Balanced::new(&cases, cases.iter().map(|case| case.movers.len()).max().unwrap_or(0), by_atom, seed)?;
+    let balanced = Balanced::new(
+        &cases,
+        cases.iter().map(|case| case.movers.len()).max().unwrap_or(0),
+        by_atom,
+        seed,
+    )?;
     let mut scores = score_all(&balanced, &trials, progress)?;
     let pair = best_pair(&balanced, &cases, &trials, &scores)?.map(|(pair, _)| pair);
-    scores.extend(score_all(&balanced.shuffled(), &[("shuffled", "all columns".to_owned(), all.clone(), Learner::Svm)], progress)?);
-    let (samples, events) = (cases.len(), cases.iter().filter(|case| !case.movers.is_empty()).count());
-    let learned = Learned { samples, events, distinct_sites: events, folds: fold_name(by_atom), scores, pair, softness_correlation: None, d2min_correlation: None };
+    scores.extend(score_all(
+        &balanced.shuffled(),
+        &[("shuffled", "all columns".to_owned(), all.clone(), Learner::Svm)],
+        progress,
+    )?);
+    let (samples, events) =
+        (cases.len(), cases.iter().filter(|case| !case.movers.is_empty()).count());
+    let learned = Learned {
+        samples,
+        events,
+        distinct_sites: events,
+        folds: fold_name(by_atom),
+        scores,
+        pair,
+        softness_correlation: None,
+        d2min_correlation: None,
+    };
     Ok((learned, balanced.train(&all, Learner::Svm, None)?))
 }

@@ -29,15 +29,21 @@ impl Case {
     }
 
     pub fn row(&self, atom: usize, columns: &[usize]) -> Vec<f64> {
-        let column = |index: usize| self.shared.get(index).unwrap_or_else(|| &self.own[index - self.shared.len()]);
+        let column = |index: usize| {
+            self.shared.get(index).unwrap_or_else(|| &self.own[index - self.shared.len()])
+        };
         columns.iter().map(|&index| f64::from(column(index)[atom])).collect()
     }
 
     pub fn scores(&self, model: &Linear, columns: &[usize]) -> Vec<f64> {
         let mut scores = vec![model.intercept; self.atoms()];
         for (&index, weight) in columns.iter().zip(&model.weights) {
-            let column = self.shared.get(index).unwrap_or_else(|| &self.own[index - self.shared.len()]);
-            scores.iter_mut().zip(column).for_each(|(score, &value)| *score += weight * f64::from(value));
+            let column =
+                self.shared.get(index).unwrap_or_else(|| &self.own[index - self.shared.len()]);
+            scores
+                .iter_mut()
+                .zip(column)
+                .for_each(|(score, &value)| *score += weight * f64::from(value));
         }
         scores
     }
@@ -92,27 +98,56 @@ pub struct Balanced<'a> {
 
 impl<'a> Balanced<'a> {
     pub fn new(cases: &'a [Case], top: usize, by_atom: bool, seed: u64) -> Result<Self> {
-        let (random, samples) = (&mut random::stream(seed, &[2, top as u64]), cases.iter().map(|case| case.sample + 1).max().unwrap_or(0));
-        ensure!(by_atom || samples >= 2, "folds are split by sample, which takes at least two; add samples, or pass --folds-by-atom");
+        let (random, samples) = (
+            &mut random::stream(seed, &[2, top as u64]),
+            cases.iter().map(|case| case.sample + 1).max().unwrap_or(0),
+        );
+        ensure!(
+            by_atom || samples >= 2,
+            "folds are split by sample, which takes at least two; add samples, or pass --folds-by-atom"
+        );
         let mut folds: Vec<usize> = (0..samples).map(|sample| sample % FOLDS).collect();
         folds.shuffle(random);
         let (mut picks, mut more) = (Vec::new(), Vec::new());
         for (index, case) in cases.iter().enumerate() {
-            let (plastic, mut is_plastic) = (&case.movers[..top.min(case.movers.len())], vec![false; case.atoms()]);
+            let (plastic, mut is_plastic) =
+                (&case.movers[..top.min(case.movers.len())], vec![false; case.atoms()]);
             plastic.iter().for_each(|&atom| is_plastic[atom] = true);
-            let drawn = index::sample(random, case.atoms(), case.atoms().min((NEGATIVES + 1) * plastic.len()));
-            let pick = |atom: usize| Pick { case: index, atom, label: is_plastic[atom], fold: folds[case.sample] };
+            let drawn = index::sample(
+                random,
+                case.atoms(),
+                case.atoms().min((NEGATIVES + 1) * plastic.len()),
+            );
+            let pick = |atom: usize| Pick {
+                case: index,
+                atom,
+                label: is_plastic[atom],
+                fold: folds[case.sample],
+            };
             let mut others = drawn.into_iter().filter(|&atom| !is_plastic[atom]).map(pick);
-            picks.extend(plastic.iter().copied().map(pick).chain(others.by_ref().take(plastic.len())));
+            picks.extend(
+                plastic.iter().copied().map(pick).chain(others.by_ref().take(plastic.len())),
+            );
             more.extend(others);
         }
         if by_atom {
             picks.shuffle(random);
             picks.sort_by_key(|pick| pick.label);
-            picks.iter_mut().chain(&mut more).enumerate().for_each(|(index, pick)| pick.fold = index % FOLDS);
+            picks
+                .iter_mut()
+                .chain(&mut more)
+                .enumerate()
+                .for_each(|(index, pick)| pick.fold = index % FOLDS);
         }
-        let fewest = [false, true].map(|label| picks.iter().filter(|pick| pick.label == label).count()).into_iter().min().unwrap_or(0);
-        ensure!(fewest >= FOLDS, "learning takes at least {FOLDS} plastic atoms and as many others, and there are {fewest}");
+        let fewest = [false, true]
+            .map(|label| picks.iter().filter(|pick| pick.label == label).count())
+            .into_iter()
+            .min()
+            .unwrap_or(0);
+        ensure!(
+            fewest >= FOLDS,
+            "learning takes at least {FOLDS} plastic atoms and as many others, and there are {fewest}"
+        );
         Ok(Balanced { cases, picks, more, top, by_atom: by_atom && samples < FOLDS, seed })
     }
 
@@ -129,36 +164,85 @@ impl<'a> Balanced<'a> {
     }
 
     /// A model from all folds but `held_out`.
-    pub fn train(&self, columns: &[usize], learner: Learner, held_out: Option<usize>) -> Result<Linear> {
+    pub fn train(
+        &self,
+        columns: &[usize],
+        learner: Learner,
+        held_out: Option<usize>,
+    ) -> Result<Linear> {
         let more = if learner == Learner::Logistic { &self.more[..] } else { &[] };
-        let picks: Vec<&Pick> = self.picks.iter().chain(more).filter(|pick| Some(pick.fold) != held_out).collect();
+        let picks: Vec<&Pick> =
+            self.picks.iter().chain(more).filter(|pick| Some(pick.fold) != held_out).collect();
         let labels: Vec<bool> = picks.iter().map(|pick| pick.label).collect();
         let positives = labels.iter().filter(|&&label| label).count() as f64;
-        let weight = |label: bool| if label { 1.0 } else { positives / (labels.len() as f64 - positives) };
-        let table = Table::weighted(columns.len(), picks.iter().map(|pick| (self.cases[pick.case].row(pick.atom, columns), weight(pick.label))));
+        let weight =
+            |label: bool| if label { 1.0 } else { positives / (labels.len() as f64 - positives) };
+        let table = Table::weighted(
+            columns.len(),
+            picks
+                .iter()
+                .map(|pick| (self.cases[pick.case].row(pick.atom, columns), weight(pick.label))),
+        );
         match learner {
-            Learner::Svm => Ok(Linear::svm(&table, &labels, 1.0, &mut random::stream(self.seed, &[4]))),
-            Learner::Logistic => Linear::logistic(&table, &labels, 0.1).ok_or_else(|| invalid!("the softness model does not converge")),
+            Learner::Svm => {
+                Ok(Linear::svm(&table, &labels, 1.0, &mut random::stream(self.seed, &[4])))
+            }
+            Learner::Logistic => Linear::logistic(&table, &labels, 0.1)
+                .ok_or_else(|| invalid!("the softness model does not converge")),
         }
     }
 
-    pub fn score(&self, group: &'static str, features: String, columns: &[usize], learner: Learner) -> Result<Score> {
-        let (mut tests, mut trains, mut pooled, mut ranks) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    pub fn score(
+        &self,
+        group: &'static str,
+        features: String,
+        columns: &[usize],
+        learner: Learner,
+    ) -> Result<Score> {
+        let (mut tests, mut trains, mut pooled, mut ranks) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for fold in (0..FOLDS).filter(|&fold| self.picks.iter().any(|pick| pick.fold == fold)) {
             let model = self.train(columns, learner, Some(fold))?;
             let scored = |held_out: bool| {
-                let picks = self.picks.iter().enumerate().filter(|(_, pick)| (pick.fold == fold) == held_out);
-                let unit = |index: usize, pick: &Pick| if self.by_atom { index } else { self.cases[pick.case].sample };
-                picks.map(|(index, pick)| (model.score(&self.cases[pick.case].row(pick.atom, columns)), pick.label, unit(index, pick))).collect::<Vec<_>>()
+                let picks = self
+                    .picks
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, pick)| (pick.fold == fold) == held_out);
+                let unit = |index: usize, pick: &Pick| {
+                    if self.by_atom { index } else { self.cases[pick.case].sample }
+                };
+                picks
+                    .map(|(index, pick)| {
+                        (
+                            model.score(&self.cases[pick.case].row(pick.atom, columns)),
+                            pick.label,
+                            unit(index, pick),
+                        )
+                    })
+                    .collect::<Vec<_>>()
             };
             pooled.extend(scored(true));
             tests.push(Ranking::new(scored(true)));
             trains.push(Ranking::new(scored(false)).auc(|_| 1.0));
-            for pick in self.picks.iter().filter(|pick| pick.fold == fold && self.cases[pick.case].movers.first() == Some(&pick.atom)) {
+            for pick in self.picks.iter().filter(|pick| {
+                pick.fold == fold && self.cases[pick.case].movers.first() == Some(&pick.atom)
+            }) {
                 let case = &self.cases[pick.case];
                 let scores = case.scores(&model, columns);
-                let rank = |score: f64| 1 + scores.iter().map(|&other| usize::from(other > score) + usize::from(other >= score)).sum::<usize>() / 2;
-                let best = case.movers.iter().take(self.top).map(|&atom| scores[atom]).fold(f64::NEG_INFINITY, f64::max);
+                let rank = |score: f64| {
+                    1 + scores
+                        .iter()
+                        .map(|&other| usize::from(other > score) + usize::from(other >= score))
+                        .sum::<usize>()
+                        / 2
+                };
+                let best = case
+                    .movers
+                    .iter()
+                    .take(self.top)
+                    .map(|&atom| scores[atom])
+                    .fold(f64::NEG_INFINITY, f64::max);
                 ranks.push((rank(scores[pick.atom]), 100 * rank(best) <= case.atoms()));
             }
         }
@@ -168,21 +252,49 @@ impl<'a> Balanced<'a> {
         };
         let units = pooled.iter().map(|row| row.2 + 1).max().unwrap_or(1);
         let resample = |round: u64| {
-            let (random, mut counts) = (&mut random::stream(self.seed, &[5, round]), vec![0.0; units]);
+            let (random, mut counts) =
+                (&mut random::stream(self.seed, &[5, round]), vec![0.0; units]);
             (0..units).for_each(|_| counts[random.random_range(0..units)] += 1.0);
             // Each fold counts by the units drawn from it, so a fold without any drops out.
-            let parts = tests.iter().map(|test| (test.auc(|unit| counts[unit]), test.weight(|unit| counts[unit]) / test.weight(|_| 1.0))).filter(|part| part.0.is_finite());
-            let (sum, total) = parts.fold((0.0, 0.0), |(sum, total), (auc, weight)| (sum + auc * weight, total + weight));
+            let parts = tests
+                .iter()
+                .map(|test| {
+                    (
+                        test.auc(|unit| counts[unit]),
+                        test.weight(|unit| counts[unit]) / test.weight(|_| 1.0),
+                    )
+                })
+                .filter(|part| part.0.is_finite());
+            let (sum, total) = parts.fold((0.0, 0.0), |(sum, total), (auc, weight)| {
+                (sum + auc * weight, total + weight)
+            });
             sum / total
         };
-        let mut resampled: Vec<f64> = (0..RESAMPLINGS).map(resample).filter(|auc| auc.is_finite()).collect();
+        let mut resampled: Vec<f64> =
+            (0..RESAMPLINGS).map(resample).filter(|auc| auc.is_finite()).collect();
         resampled.sort_by(f64::total_cmp);
         ranks.sort_unstable();
-        let [low, high] = [0.025, 0.975].map(|share| resampled.get((share * resampled.len() as f64) as usize).copied().unwrap_or(f64::NAN));
-        let (auc, hit_rate) = (mean(tests.iter().map(|test| test.auc(|_| 1.0)).collect()), mean(ranks.iter().map(|rank| f64::from(rank.1)).collect()));
+        let [low, high] = [0.025, 0.975].map(|share| {
+            resampled.get((share * resampled.len() as f64) as usize).copied().unwrap_or(f64::NAN)
+        });
+        let (auc, hit_rate) = (
+            mean(tests.iter().map(|test| test.auc(|_| 1.0)).collect()),
+            mean(ranks.iter().map(|rank| f64::from(rank.1)).collect()),
+        );
         let roc = Ranking::new(pooled).curve(|_| 1.0);
         let roc = roc.iter().step_by(roc.len().div_ceil(150)).chain(roc.last()).copied().collect();
         let (top, median_rank) = (self.top, ranks.get(ranks.len() / 2).map_or(0, |rank| rank.0));
-        Ok(Score { group, features, top, auc, auc_train: mean(trains), low, high, median_rank, hit_rate, roc })
+        Ok(Score {
+            group,
+            features,
+            top,
+            auc,
+            auc_train: mean(trains),
+            low,
+            high,
+            median_rank,
+            hit_rate,
+            roc,
+        })
     }
 }

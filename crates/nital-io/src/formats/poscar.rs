@@ -129,7 +129,7 @@ pub fn write(
     let cell = Cell::enclosing(frame.cell.as_ref(), &frame.positions, VACUUM);
     writeln!(out, "Written by nital\n1.0")?;
     for edge in cell.vectors.column_iter() {
-        writeln!(out, "{}", spaced(&edge))?;
+        writeln!(out, "{}", spaced(edge))?;
     }
     let count = |kind| kinds.iter().filter(|&&other| other == kind).count().to_string();
     writeln!(

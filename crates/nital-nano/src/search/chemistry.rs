@@ -16,10 +16,21 @@ pub struct Substitutions {
 
 impl Substitutions {
     pub fn estimate(walker: &Walker, positions: &[Vector], bonds: &Bonds) -> Self {
-        let (functions, kinds, elements) = (walker.system.potential.functions(), &walker.system.kinds, walker.scales.lengths.len());
+        let (functions, kinds, elements) = (
+            walker.system.potential.functions(),
+            &walker.system.kinds,
+            walker.scales.lengths.len(),
+        );
         let distance = |a: usize, b: usize| (positions[a] - positions[b]).norm();
-        let density = |atom: usize| bonds.of(atom).map(|other| functions.density(kinds[other], kinds[atom], distance(atom, other))[0]).sum::<f64>();
-        let slopes: Vec<f64> = (0..kinds.len()).map(|atom| functions.embedding(kinds[atom], density(atom))[1]).collect();
+        let density = |atom: usize| {
+            bonds
+                .of(atom)
+                .map(|other| functions.density(kinds[other], kinds[atom], distance(atom, other))[0])
+                .sum::<f64>()
+        };
+        let slopes: Vec<f64> = (0..kinds.len())
+            .map(|atom| functions.embedding(kinds[atom], density(atom))[1])
+            .collect();
         let mut costs = vec![0.0; kinds.len() * elements];
         for (atom, costs) in costs.chunks_exact_mut(elements).enumerate() {
             // The energy of the atom as an element, and the tension in each of its bonds.
@@ -27,7 +38,10 @@ impl Substitutions {
                 let (mut energy, mut density, mut tensions) = (0.0, 0.0, [0.0; 32]);
                 for (other, tension) in bonds.of(atom).zip(&mut tensions) {
                     let r = distance(atom, other);
-                    let (pair, felt) = (functions.pair(element, kinds[other], r), functions.density(kinds[other], element, r));
+                    let (pair, felt) = (
+                        functions.pair(element, kinds[other], r),
+                        functions.density(kinds[other], element, r),
+                    );
                     energy += pair[0] + slopes[other] * felt[0];
                     density += felt[0];
                     *tension = pair[1] + (slopes[atom] + slopes[other]) * felt[1];
@@ -36,17 +50,28 @@ impl Substitutions {
             };
             let (now, tensions) = as_element(kinds[atom]);
             // An atom at the surface can move out of the way as well.
-            let compliance = if bonds.coordination(atom) < 11 { 1.0 } else { 0.7 } / walker.scales.stiffness;
+            let compliance =
+                if bonds.coordination(atom) < 11 { 1.0 } else { 0.7 } / walker.scales.stiffness;
             for element in (0..elements).filter(|&element| element != kinds[atom]) {
                 let (then, changed) = as_element(element);
-                costs[element] = then - now - compliance / 2.0 * changed.iter().zip(tensions).map(|(a, b)| (a - b).powi(2)).sum::<f64>();
+                costs[element] = then
+                    - now
+                    - compliance / 2.0
+                        * changed.iter().zip(tensions).map(|(a, b)| (a - b).powi(2)).sum::<f64>();
             }
         }
         Substitutions { costs, elements }
     }
 
-    fn candidates(&self, kinds: &[usize], from: usize, to: usize) -> impl Iterator<Item = (usize, f64)> {
-        (0..kinds.len()).filter(move |&atom| kinds[atom] == from).map(move |atom| (atom, self.costs[atom * self.elements + to]))
+    fn candidates(
+        &self,
+        kinds: &[usize],
+        from: usize,
+        to: usize,
+    ) -> impl Iterator<Item = (usize, f64)> {
+        (0..kinds.len())
+            .filter(move |&atom| kinds[atom] == from)
+            .map(move |atom| (atom, self.costs[atom * self.elements + to]))
     }
 
     /// Two atoms of different elements, the likelier the better their exchange looks.
@@ -56,18 +81,39 @@ impl Substitutions {
         present.dedup();
         let first = present.swap_remove(random.random_range(0..present.len()));
         let second = *present.get(random.random_range(0..present.len().max(1)))?;
-        let mut pick = |from, to| draw(self.candidates(kinds, from, to), walker.scales.bond_energy() * random.random_range(0.03..0.5f64), random);
+        let mut pick = |from, to| {
+            draw(
+                self.candidates(kinds, from, to),
+                walker.scales.bond_energy() * random.random_range(0.03..0.5f64),
+                random,
+            )
+        };
         pick(first, second).zip(pick(second, first))
     }
 
     /// The positions for a binary composition with `wanted` atoms of the first element.
-    pub fn transmute(&self, walker: &Walker, positions: &[Vector], wanted: usize, noise: f64, random: &mut Random) -> Vec<Vector> {
+    pub fn transmute(
+        &self,
+        walker: &Walker,
+        positions: &[Vector],
+        wanted: usize,
+        noise: f64,
+        random: &mut Random,
+    ) -> Vec<Vector> {
         let mut kinds = walker.system.kinds.clone();
         let held = kinds.partition_point(|&kind| kind == 0);
         let (from, to) = if wanted > held { (1, 0) } else { (0, 1) };
-        let order = noisy_order(self.candidates(&kinds, from, to), noise * walker.scales.bond_energy(), random);
+        let order = noisy_order(
+            self.candidates(&kinds, from, to),
+            noise * walker.scales.bond_energy(),
+            random,
+        );
         order[..wanted.abs_diff(held)].iter().for_each(|&atom| kinds[atom] = to);
-        [0, 1].into_iter().flat_map(|kind| positions.iter().zip(&kinds).filter(move |pair| *pair.1 == kind)).map(|pair| *pair.0).collect()
+        [0, 1]
+            .into_iter()
+            .flat_map(|kind| positions.iter().zip(&kinds).filter(move |pair| *pair.1 == kind))
+            .map(|pair| *pair.0)
+            .collect()
     }
 }
 
@@ -76,11 +122,20 @@ impl Substitutions {
 pub fn decorate(walker: &Walker, geometry: &[Vector], random: &mut Random) -> Vec<Vector> {
     let (bonds, kinds) = (Bonds::within(geometry, |_| 0.6), &walker.system.kinds);
     let center = geometry.iter().sum::<Vector>() / geometry.len() as f64;
-    let depth = |site: usize| (site, bonds.coordination(site) as f64 - 0.3 * (geometry[site] - center).norm());
-    let sites = noisy_order((0..geometry.len()).map(depth), [0.3, 0.3, 1.5, 20.0][random.random_range(0..4)], random);
+    let depth = |site: usize| {
+        (site, bonds.coordination(site) as f64 - 0.3 * (geometry[site] - center).norm())
+    };
+    let sites = noisy_order(
+        (0..geometry.len()).map(depth),
+        [0.3, 0.3, 1.5, 20.0][random.random_range(0..4)],
+        random,
+    );
     let sign = if random.random_bool(0.85) { 1.0 } else { -1.0 };
     let mut atoms: Vec<usize> = (0..kinds.len()).collect();
-    atoms.sort_by(|&a, &b| (sign * walker.scales.cohesion[kinds[a]]).total_cmp(&(sign * walker.scales.cohesion[kinds[b]])));
+    atoms.sort_by(|&a, &b| {
+        (sign * walker.scales.cohesion[kinds[a]])
+            .total_cmp(&(sign * walker.scales.cohesion[kinds[b]]))
+    });
     let (mut positions, length) = (geometry.to_vec(), 0.98 * walker.length());
     atoms.iter().zip(sites).for_each(|(&atom, site)| positions[atom] = geometry[site] * length);
     positions

@@ -39,7 +39,12 @@ pub struct Explorer<'a> {
 }
 
 impl<'a> Explorer<'a> {
-    pub fn new(round: &'a Round, systems: &'a [System], scales: &'a Scales, random: Random) -> Self {
+    pub fn new(
+        round: &'a Round,
+        systems: &'a [System],
+        scales: &'a Scales,
+        random: Random,
+    ) -> Self {
         let (walkers, pools, visited, spent) = Default::default();
         Explorer { round, systems, scales, random, walkers, pools, visited, spent }
     }
@@ -49,8 +54,15 @@ impl<'a> Explorer<'a> {
     }
 
     /// Lends out the walker of a composition with the random numbers, and books what it spends.
-    fn with_walker<T>(&mut self, composition: usize, action: impl FnOnce(&mut Walker<'a>, &mut Random) -> T) -> T {
-        let walker = self.walkers.entry(composition).or_insert_with(|| Walker::new(&self.systems[composition], self.scales));
+    fn with_walker<T>(
+        &mut self,
+        composition: usize,
+        action: impl FnOnce(&mut Walker<'a>, &mut Random) -> T,
+    ) -> T {
+        let walker = self
+            .walkers
+            .entry(composition)
+            .or_insert_with(|| Walker::new(&self.systems[composition], self.scales));
         let result = action(walker, &mut self.random);
         self.spent += std::mem::take(&mut walker.effort);
         result
@@ -59,26 +71,55 @@ impl<'a> Explorer<'a> {
     /// Puts a minimum in its pool. Returns its bonds, and whether it is the best of its niche.
     fn record(&mut self, composition: usize, state: &State) -> (Bonds, bool) {
         let bonds = self.with_walker(composition, |walker, _| walker.bonds(&state.positions));
-        let entry = Entry::new(&state.positions, state.energy, bonds.signatures(), self.round.number, self.spent.evaluations);
-        let pool = self.pools.entry(composition).or_insert_with(|| self.round.pools[composition].clone());
+        let entry = Entry::new(
+            &state.positions,
+            state.energy,
+            bonds.signatures(),
+            self.round.number,
+            self.spent.evaluations,
+        );
+        let pool =
+            self.pools.entry(composition).or_insert_with(|| self.round.pools[composition].clone());
         let is_elite = pool.is_elite(&entry);
         (bonds, pool.insert(entry) && is_elite)
     }
 
     /// Walks from a minimum until `patience` steps, or fewer far above the best, have brought no
     /// progress. Returns the lowest structure on the way that became the best of its niche.
-    fn walk(&mut self, composition: usize, mut state: State, patience: f64) -> Result<Option<State>> {
+    fn walk(
+        &mut self,
+        composition: usize,
+        mut state: State,
+        patience: f64,
+    ) -> Result<Option<State>> {
         let unit = self.scales.bond_energy();
         let (bonds, is_elite) = self.record(composition, &state);
-        let (mut survey, mut found, mut lowest, mut idle) = (Survey::new(bonds), is_elite.then(|| state.clone()), state.energy, 0.0);
-        while idle < patience / (1.0 + ((lowest - self.pool(composition).best_energy()) / (5.0 * unit)).powi(2)).min(4.0) && !self.round.is_over(self.spent) {
+        let (mut survey, mut found, mut lowest, mut idle) =
+            (Survey::new(bonds), is_elite.then(|| state.clone()), state.energy, 0.0);
+        while idle
+            < patience
+                / (1.0 + ((lowest - self.pool(composition).best_energy()) / (5.0 * unit)).powi(2))
+                    .min(4.0)
+            && !self.round.is_over(self.spent)
+        {
             idle += 1.0;
             let highest = ceiling(state.energy, WALK_HEAT * unit, &mut self.random);
             let trial = self.with_walker(composition, |walker, random| {
-                let positions = Move::draw(walker.is_alloy(), random).apply(walker, &state.positions, &mut survey, random)?;
-                if positions == state.positions { Ok(None) } else { walker.minimize(positions, highest) }
+                let positions = Move::draw(walker.is_alloy(), random).apply(
+                    walker,
+                    &state.positions,
+                    &mut survey,
+                    random,
+                )?;
+                if positions == state.positions {
+                    Ok(None)
+                } else {
+                    walker.minimize(positions, highest)
+                }
             })?;
-            if let Some(next) = trial.filter(|next| next.energy < highest && (next.energy - state.energy).abs() > 1e-3 * unit) {
+            if let Some(next) = trial.filter(|next| {
+                next.energy < highest && (next.energy - state.energy).abs() > 1e-3 * unit
+            }) {
                 let (bonds, is_elite) = self.record(composition, &next);
                 if is_elite && found.as_ref().is_none_or(|found| next.energy < found.energy) {
                     found = Some(next.clone());
@@ -98,12 +139,21 @@ impl<'a> Explorer<'a> {
         let trials: Vec<Vec<Vector>> = self.with_walker(from, |walker, random| {
             let mut survey = Survey::new(walker.bonds(positions));
             let substitutions = survey.substitutions(walker, positions);
-            [0.0, 0.3, 0.6, 1.2].iter().map(|&noise| substitutions.transmute(walker, positions, wanted, noise, random)).collect()
+            [0.0, 0.3, 0.6, 1.2]
+                .iter()
+                .map(|&noise| substitutions.transmute(walker, positions, wanted, noise, random))
+                .collect()
         });
         let mut best: Option<State> = None;
-        for (index, trial) in trials.iter().enumerate().filter(|&(index, trial)| !trials[..index].contains(trial)) {
-            let highest = best.as_ref().filter(|_| index > 0).map_or(f64::INFINITY, |best| best.energy);
-            best = self.with_walker(to, |walker, _| walker.minimize(trial.clone(), highest))?.filter(|state| state.energy < highest).or(best);
+        for (index, trial) in
+            trials.iter().enumerate().filter(|&(index, trial)| !trials[..index].contains(trial))
+        {
+            let highest =
+                best.as_ref().filter(|_| index > 0).map_or(f64::INFINITY, |best| best.energy);
+            best = self
+                .with_walker(to, |walker, _| walker.minimize(trial.clone(), highest))?
+                .filter(|state| state.energy < highest)
+                .or(best);
         }
         Ok(best)
     }
@@ -112,8 +162,11 @@ impl<'a> Explorer<'a> {
     fn carry(&mut self, origin: usize, start: &State) -> Result<()> {
         for direction in [-1, 1] {
             let (mut at, mut state) = (origin, start.clone());
-            while let Some(next) = at.checked_add_signed(direction).filter(|&next| next < self.systems.len()) {
-                let is_good = state.energy < self.pool(at).best_energy() + CARRY_WINDOW * self.scales.bond_energy();
+            while let Some(next) =
+                at.checked_add_signed(direction).filter(|&next| next < self.systems.len())
+            {
+                let is_good = state.energy
+                    < self.pool(at).best_energy() + CARRY_WINDOW * self.scales.bond_energy();
                 if !is_good || self.pool(next).0.is_empty() || self.round.is_over(self.spent) {
                     break;
                 }
@@ -128,14 +181,18 @@ impl<'a> Explorer<'a> {
     /// The best structure of a niche: mostly a low one, and one that has been tried little.
     fn choose(&mut self, composition: usize) -> Option<Entry> {
         let pool = self.pools.get(&composition).unwrap_or(&self.round.pools[composition]);
-        let (elites, heat): (Vec<&Entry>, _) = (pool.elites().collect(), NICHE_HEAT * self.scales.bond_energy());
-        let scores = elites.iter().map(|entry| entry.energy - pool.best_energy() + heat * f64::from(entry.visits + 1).ln());
+        let (elites, heat): (Vec<&Entry>, _) =
+            (pool.elites().collect(), NICHE_HEAT * self.scales.bond_energy());
+        let scores = elites.iter().map(|entry| {
+            entry.energy - pool.best_energy() + heat * f64::from(entry.visits + 1).ln()
+        });
         draw(scores.enumerate(), heat, &mut self.random).map(|index| elites[index].clone())
     }
 
     fn fresh(&mut self, composition: usize) -> Result<Option<State>> {
         let (use_motifs, pick) = (self.round.use_motifs, self.random.random_range(0..100));
-        let (count, exponent, unit) = (self.systems[composition].len(), self.scales.exponent, self.scales.bond_energy());
+        let (count, exponent, unit) =
+            (self.systems[composition].len(), self.scales.exponent, self.scales.bond_energy());
         if count >= 10 && pick >= if use_motifs { 70 } else { 12 } {
             return self.symmetric(composition);
         }
@@ -145,8 +202,15 @@ impl<'a> Explorer<'a> {
                 return walker.minimize(positions, f64::INFINITY);
             }
             let start = walker.random_start(random);
-            let Some(State { mut positions, .. }) = walker.minimize(start, f64::INFINITY)? else { return Ok(None) };
-            let heating = Heating { steps: count * random.random_range(10..50), energies: [0.4 * unit, 0.2 * unit], timestep: TIMESTEP, mobile: &[] };
+            let Some(State { mut positions, .. }) = walker.minimize(start, f64::INFINITY)? else {
+                return Ok(None);
+            };
+            let heating = Heating {
+                steps: count * random.random_range(10..50),
+                energies: [0.4 * unit, 0.2 * unit],
+                timestep: TIMESTEP,
+                mobile: &[],
+            };
             walker.heat(&mut positions, &heating, random)?;
             walker.minimize(positions, f64::INFINITY)
         })
@@ -164,17 +228,32 @@ impl<'a> Explorer<'a> {
             // Binding per atom, corrected for the share of the surface.
             let size = points.len() as f64 - 1.3 * (points.len() as f64).powf(2.0 / 3.0);
             let highest = best.as_ref().map_or(f64::INFINITY, |best| best.0 * size);
-            let found = walker.minimize(points.iter().map(|point| point * length).collect(), highest)?;
+            let found =
+                walker.minimize(points.iter().map(|point| point * length).collect(), highest)?;
             self.spent += walker.effort;
-            best = found.filter(|state| state.energy < highest).map(|state| (state.energy / size, state)).or(best);
+            best = found
+                .filter(|state| state.energy < highest)
+                .map(|state| (state.energy / size, state))
+                .or(best);
         }
         let Some((_, State { positions, .. })) = best else { return Ok(None) };
         let bonds = Bonds::within(&positions, |_| 0.6 * length);
-        let order = noisy_order((0..positions.len()).map(|atom| (atom, -(bonds.coordination(atom) as f64))), 0.5, &mut self.random);
-        let core: Vec<Vector> = order.iter().take(count).map(|&atom| positions[atom] / length).collect();
+        let order = noisy_order(
+            (0..positions.len()).map(|atom| (atom, -(bonds.coordination(atom) as f64))),
+            0.5,
+            &mut self.random,
+        );
+        let core: Vec<Vector> =
+            order.iter().take(count).map(|&atom| positions[atom] / length).collect();
         let lengths = vec![1.0; core.len()];
-        let Some(geometry) = regrow(core, lengths, 1.0, count, exponent, 10 * count, &mut self.random) else { return Ok(None) };
-        self.with_walker(composition, |walker, random| walker.minimize(decorate(walker, &geometry, random), f64::INFINITY))
+        let Some(geometry) =
+            regrow(core, lengths, 1.0, count, exponent, 10 * count, &mut self.random)
+        else {
+            return Ok(None);
+        };
+        self.with_walker(composition, |walker, random| {
+            walker.minimize(decorate(walker, &geometry, random), f64::INFINITY)
+        })
     }
 
     /// A start from this composition's pool, as it is or after a move that may change its motif.
@@ -186,11 +265,34 @@ impl<'a> Explorer<'a> {
             let mut positions = entry.positions();
             match random.random_range(0..10) {
                 0..3 => {}
-                3..6 => positions = Move::Peel.apply(walker, &positions, &mut Survey::new(walker.bonds(&positions)), random)?,
-                6 => positions = Move::Twist.apply(walker, &positions, &mut Survey::new(walker.bonds(&positions)), random)?,
+                3..6 => {
+                    positions = Move::Peel.apply(
+                        walker,
+                        &positions,
+                        &mut Survey::new(walker.bonds(&positions)),
+                        random,
+                    )?
+                }
+                6 => {
+                    positions = Move::Twist.apply(
+                        walker,
+                        &positions,
+                        &mut Survey::new(walker.bonds(&positions)),
+                        random,
+                    )?
+                }
                 _ => {
                     let energies = [random.random_range(0.24..0.38) * unit, 0.18 * unit];
-                    walker.heat(&mut positions, &Heating { steps: random.random_range(400..2000), energies, timestep: TIMESTEP, mobile: &[] }, random)?;
+                    walker.heat(
+                        &mut positions,
+                        &Heating {
+                            steps: random.random_range(400..2000),
+                            energies,
+                            timestep: TIMESTEP,
+                            mobile: &[],
+                        },
+                        random,
+                    )?;
                 }
             }
             walker.minimize(positions, f64::INFINITY)
@@ -198,7 +300,8 @@ impl<'a> Explorer<'a> {
     }
 
     fn import(&mut self, composition: usize) -> Result<Option<State>> {
-        let distance = 1 + walker::ceiling(0.0, self.systems.len() as f64 / 25.0, &mut self.random) as isize;
+        let distance =
+            1 + walker::ceiling(0.0, self.systems.len() as f64 / 25.0, &mut self.random) as isize;
         let source = match self.random.random_range(0..10) {
             // A geometry that suits one end of the range often suits the other.
             0 => Some(self.systems.len() - 1 - composition),
@@ -206,23 +309,35 @@ impl<'a> Explorer<'a> {
             2..6 => composition.checked_add_signed(distance),
             _ => composition.checked_add_signed(-distance),
         };
-        match source.filter(|&source| source < self.systems.len()).and_then(|source| Some((source, self.choose(source)?))) {
+        match source
+            .filter(|&source| source < self.systems.len())
+            .and_then(|source| Some((source, self.choose(source)?)))
+        {
             Some((source, entry)) => self.transmute(&entry.positions(), source, composition),
             None => self.revisit(composition),
         }
     }
 
-    pub fn run(mut self, composition: usize, evaluations: u64, stop: &dyn Fn() -> bool) -> Result<Finds> {
+    pub fn run(
+        mut self,
+        composition: usize,
+        evaluations: u64,
+        stop: &dyn Fn() -> bool,
+    ) -> Result<Finds> {
         let patience = 12.0 + self.systems[composition].len() as f64 / 5.0;
         // Fresh seeds matter most while the pools are young.
         let fresh_share = 0.15 + 0.6 / (1.0 + self.round.number as f64 / 3.0);
-        while self.pool(composition).0.is_empty() && self.spent.steps < 1000 || (self.spent.evaluations < evaluations && !self.round.is_over(self.spent) && !stop()) {
+        while self.pool(composition).0.is_empty() && self.spent.steps < 1000
+            || (self.spent.evaluations < evaluations && !self.round.is_over(self.spent) && !stop())
+        {
             let start = match self.random.random::<f64>() {
                 pick if pick < fresh_share => self.fresh(composition)?,
                 _ if self.random.random_bool(0.35) => self.import(composition)?,
                 _ => self.revisit(composition)?,
             };
-            if let Some(found) = start.map(|start| self.walk(composition, start, patience)).transpose()?.flatten() {
+            if let Some(found) =
+                start.map(|start| self.walk(composition, start, patience)).transpose()?.flatten()
+            {
                 self.carry(composition, &found)?;
             }
         }

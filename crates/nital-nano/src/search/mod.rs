@@ -19,9 +19,9 @@ use nital_sim::{Minimum, Potential, System, calculator::Cluster};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::thermo::Isomer;
 use pool::{Entry, Pool, Retention};
 use round::Round;
-use crate::thermo::Isomer;
 use walker::{Effort, Walker};
 
 /// Seconds between checkpoints, at the least.
@@ -76,17 +76,33 @@ pub struct Search {
 impl Search {
     /// `name` is that of its checkpoint. `potential` must be for just the elements that
     /// `compositions` count.
-    pub fn new(name: &str, potential: Potential, compositions: Vec<Vec<usize>>, settings: &SearchSettings, seed: u64) -> Result<Search> {
+    pub fn new(
+        name: &str,
+        potential: Potential,
+        compositions: Vec<Vec<usize>>,
+        settings: &SearchSettings,
+        seed: u64,
+    ) -> Result<Search> {
         let (atoms, size) = (compositions[0].iter().sum::<usize>(), compositions.len());
-        ensure!((2..=Cluster::MAX_ATOMS).contains(&atoms), "a search takes 2 to {} atoms, not {atoms}", Cluster::MAX_ATOMS);
-        ensure!(settings.interval >= 1e-4 && settings.keep != Some(0), "--interval must be at least 0.0001, and --keep at least 1");
+        ensure!(
+            (2..=Cluster::MAX_ATOMS).contains(&atoms),
+            "a search takes 2 to {} atoms, not {atoms}",
+            Cluster::MAX_ATOMS
+        );
+        ensure!(
+            settings.interval >= 1e-4 && settings.keep != Some(0),
+            "--interval must be at least 0.0001, and --keep at least 1"
+        );
         let round = Round {
             potential,
             compositions,
             seed,
             paper: settings.preset.is_some(),
             use_motifs: !settings.no_motif_seeds,
-            retention: Retention { lowest: settings.keep.unwrap_or(if size > 1 { 16 } else { 100 }), interval: settings.interval },
+            retention: Retention {
+                lowest: settings.keep.unwrap_or(if size > 1 { 16 } else { 100 }),
+                interval: settings.interval,
+            },
             number: 0,
             pools: vec![Pool::default(); size],
             efforts: vec![Effort::default(); size],
@@ -104,7 +120,10 @@ impl Search {
             let round = &mut self.round;
             (self.history, round.pools, round.efforts, round.walkers) = saved;
             let sizes = [round.pools.len(), round.efforts.len(), round.walkers.len()];
-            ensure!(sizes == [round.compositions.len(); 3], "the saved search is of other compositions");
+            ensure!(
+                sizes == [round.compositions.len(); 3],
+                "the saved search is of other compositions"
+            );
             round.number = self.history.len() as u64;
         }
         Ok(())
@@ -113,7 +132,13 @@ impl Search {
     /// A search of one composition alone, which starts from what this one has found for it.
     pub fn focus(&self, composition: usize, settings: &SearchSettings) -> Result<Search> {
         let (round, counts) = (&self.round, self.round.compositions[composition].clone());
-        let mut search = Search::new(&format!("isomers_{}", counts[0]), round.potential.clone(), vec![counts], settings, round.seed)?;
+        let mut search = Search::new(
+            &format!("isomers_{}", counts[0]),
+            round.potential.clone(),
+            vec![counts],
+            settings,
+            round.seed,
+        )?;
         search.round.pools[0] = round.pools[composition].clone();
         Ok(search)
     }
@@ -138,7 +163,12 @@ impl Search {
 
     /// The composition with the lowest mixing energy.
     pub fn lowest_mixing(&self) -> usize {
-        let points = self.round.compositions.iter().zip(&self.round.pools).map(|(counts, pool)| (counts[0] as f64, pool.best_energy()));
+        let points = self
+            .round
+            .compositions
+            .iter()
+            .zip(&self.round.pools)
+            .map(|(counts, pool)| (counts[0] as f64, pool.best_energy()));
         let mixing = mixing_energies(&points.collect::<Vec<_>>());
         (0..mixing.len()).min_by(|&a, &b| mixing[a].total_cmp(&mixing[b])).unwrap_or(0)
     }
@@ -146,27 +176,55 @@ impl Search {
     /// Roughly how long it takes to turn this many minima into true ones with their modes.
     pub fn time_to_settle(&self, minima: usize) -> Duration {
         let hundreds = self.round.compositions[0].iter().sum::<usize>() as f64 / 100.0;
-        Duration::from_secs_f64(0.2 + minima as f64 * 0.008 * (hundreds + 0.5 * hundreds.powi(3)) / rayon::current_num_threads() as f64)
+        Duration::from_secs_f64(
+            0.2 + minima as f64 * 0.008 * (hundreds + 0.5 * hundreds.powi(3))
+                / rayon::current_num_threads() as f64,
+        )
     }
 
     /// The compositions of a sweep over two elements: every `stride`-th, and both ends.
     pub fn binary_compositions(atoms: usize, stride: usize) -> Vec<Vec<usize>> {
-        (0..atoms).step_by(stride.max(1)).chain([atoms]).map(|first| vec![first, atoms - first]).collect()
+        (0..atoms)
+            .step_by(stride.max(1))
+            .chain([atoms])
+            .map(|first| vec![first, atoms - first])
+            .collect()
     }
 
     /// Adds a structure to the pool of its composition, before the first round.
     pub fn offer(&mut self, frame: &Frame) -> Result<()> {
         let ((symbols, kinds), elements) = (frame.elements()?, &self.round.potential.elements);
         System::of_frame(&self.round.potential, frame)?;
-        let of = |element: &String| frame.positions.iter().zip(&kinds).filter(|pair| symbols[*pair.1] == *element).map(|pair| *pair.0).collect();
+        let of = |element: &String| {
+            frame
+                .positions
+                .iter()
+                .zip(&kinds)
+                .filter(|pair| symbols[*pair.1] == *element)
+                .map(|pair| *pair.0)
+                .collect()
+        };
         let parts: Vec<Vec<Vector>> = elements.iter().map(of).collect();
         let counts: Vec<usize> = parts.iter().map(Vec::len).collect();
         let composition = self.round.compositions.iter().position(|known| *known == counts);
-        let composition = composition.ok_or_else(|| invalid!("this is {}, which is not being searched", Formula::of_counts(elements, &counts)))?;
+        let composition = composition.ok_or_else(|| {
+            invalid!(
+                "this is {}, which is not being searched",
+                Formula::of_counts(elements, &counts)
+            )
+        })?;
         let (systems, scales) = self.round.derived()?;
         let mut walker = Walker::new(&systems[composition], scales);
-        let state = walker.minimize(parts.concat(), f64::INFINITY)?.ok_or_else(|| invalid!("this structure does not relax to a minimum"))?;
-        let entry = Entry::new(&state.positions, state.energy, walker.bonds(&state.positions).signatures(), 0, 0);
+        let state = walker
+            .minimize(parts.concat(), f64::INFINITY)?
+            .ok_or_else(|| invalid!("this structure does not relax to a minimum"))?;
+        let entry = Entry::new(
+            &state.positions,
+            state.energy,
+            walker.bonds(&state.positions).signatures(),
+            0,
+            0,
+        );
         drop(walker);
         self.round.pools[composition].insert(entry);
         Ok(())
@@ -190,7 +248,9 @@ impl Search {
     }
 
     fn is_spent(&self, budget: &Budget) -> bool {
-        let reached = |target: f64| self.round.pools.iter().all(|pool| pool.best_energy() < target + 3e-6 * target.abs());
+        let reached = |target: f64| {
+            self.round.pools.iter().all(|pool| pool.best_energy() < target + 3e-6 * target.abs())
+        };
         budget.rounds.is_some_and(|rounds| self.round.number >= rounds)
             || budget.steps.is_some_and(|steps| self.steps() >= steps)
             || budget.deadline.is_some_and(|deadline| SystemTime::now() >= deadline)
@@ -198,18 +258,32 @@ impl Search {
     }
 
     fn save(&self, runner: &Runner) -> Result<()> {
-        runner.save(&self.name, &(&self.history, &self.round.pools, &self.round.efforts, &self.round.walkers))
+        runner.save(
+            &self.name,
+            &(&self.history, &self.round.pools, &self.round.efforts, &self.round.walkers),
+        )
     }
 
     /// Runs whole rounds, at least until every composition has a structure. `checkpoint` is called
     /// whenever the search has been saved on the way. An interrupt ends the search early.
-    pub fn run(&mut self, budget: &Budget, runner: &Runner, mut checkpoint: impl FnMut(&Search) -> Result<()>) -> Result<()> {
-        let (units, mut next_checkpoint) = (self.round.units(), Instant::now() + Duration::from_secs_f64(CHECKPOINT));
-        let rounds_left = budget.rounds.filter(|_| budget.deadline.is_none()).map_or(0, |rounds| rounds.saturating_sub(self.round.number));
+    pub fn run(
+        &mut self,
+        budget: &Budget,
+        runner: &Runner,
+        mut checkpoint: impl FnMut(&Search) -> Result<()>,
+    ) -> Result<()> {
+        let (units, mut next_checkpoint) =
+            (self.round.units(), Instant::now() + Duration::from_secs_f64(CHECKPOINT));
+        let rounds_left = budget
+            .rounds
+            .filter(|_| budget.deadline.is_none())
+            .map_or(0, |rounds| rounds.saturating_sub(self.round.number));
         runner.progress.stage("Searching", rounds_left * units.len() as u64);
         while self.history.is_empty() || !self.is_spent(budget) {
             self.round.deadline = budget.deadline;
-            self.round.steps_each = budget.steps.map_or(u64::MAX, |steps| steps.saturating_sub(self.steps()).div_ceil(units.len() as u64));
+            self.round.steps_each = budget.steps.map_or(u64::MAX, |steps| {
+                steps.saturating_sub(self.steps()).div_ceil(units.len() as u64)
+            });
             let results = runner.map(&self.round, &units, |_| None)?;
             // The finds of a round that was cut short are kept, but a resumed run repeats it.
             let interrupted = runner.progress.check().is_err();
@@ -220,7 +294,10 @@ impl Search {
                 self.round.merge(unit, finds.map_err(nital_core::Error::Invalid)?);
             }
             self.round.pools.iter_mut().for_each(|pool| pool.prune(self.round.retention));
-            ensure!(self.round.pools.iter().all(|pool| !pool.0.is_empty()), "no start relaxes to a minimum with this potential");
+            ensure!(
+                self.round.pools.iter().all(|pool| !pool.0.is_empty()),
+                "no start relaxes to a minimum with this potential"
+            );
             self.history.push(self.round.pools.iter().map(Pool::best_energy).collect());
             self.round.number += 1;
             if interrupted {
@@ -229,7 +306,8 @@ impl Search {
                 let start = Instant::now();
                 self.save(runner)?;
                 checkpoint(self)?;
-                next_checkpoint = Instant::now() + Duration::from_secs_f64(CHECKPOINT).max(30 * start.elapsed());
+                next_checkpoint =
+                    Instant::now() + Duration::from_secs_f64(CHECKPOINT).max(30 * start.elapsed());
             }
         }
         self.save(runner)
@@ -237,7 +315,13 @@ impl Search {
 
     fn frame_of(&self, composition: usize, minimum: &Minimum) -> Result<Frame> {
         let mut frame = self.round.derived()?.0[composition].frame(None, minimum.positions.clone());
-        frame.set_info("formula", Formula::of_counts(&self.round.potential.elements, &self.round.compositions[composition]));
+        frame.set_info(
+            "formula",
+            Formula::of_counts(
+                &self.round.potential.elements,
+                &self.round.compositions[composition],
+            ),
+        );
         frame.set_info("energy", minimum.energy);
         frame.set_info("potential", &self.round.potential.name);
         Ok(frame)
@@ -245,29 +329,46 @@ impl Search {
 
     /// The pool's entries within `window` eV of its best as distinct true minima in f64, lowest first.
     fn settle(&self, composition: usize, window: f64) -> Result<Vec<(&Entry, Minimum)>> {
-        let (system, pool) = (&self.round.derived()?.0[composition], &self.round.pools[composition]);
+        let (system, pool) =
+            (&self.round.derived()?.0[composition], &self.round.pools[composition]);
         let entries = pool.0.par_iter().filter(|entry| entry.energy <= pool.best_energy() + window);
         // A structure that has lost an atom is no minimum of this composition.
-        let mut minima: Vec<_> = entries.filter_map(|entry| Some((entry, Minimum::nearest(system, &entry.positions()).ok()?))).collect();
+        let mut minima: Vec<_> = entries
+            .filter_map(|entry| Some((entry, Minimum::nearest(system, &entry.positions()).ok()?)))
+            .collect();
         minima.sort_by(|a, b| a.1.energy.total_cmp(&b.1.energy));
         minima.dedup_by(|later, earlier| later.1.energy - earlier.1.energy < 1e-7);
-        ensure!(!minima.is_empty(), "the search has found no stable structure yet; give it more time");
+        ensure!(
+            !minima.is_empty(),
+            "the search has found no stable structure yet; give it more time"
+        );
         Ok(minima)
     }
 
     /// The distinct minima of one composition within `window` eV of its best, lowest first.
     pub fn minima(&self, composition: usize, window: f64) -> Result<Vec<(Frame, Isomer)>> {
         let masses = &self.round.derived()?.0[composition].masses;
-        let isomer = |(rank, (_, minimum))| Ok((self.frame_of(composition, &minimum)?, Isomer::new(rank, minimum, masses)));
+        let isomer = |(rank, (_, minimum))| {
+            Ok((self.frame_of(composition, &minimum)?, Isomer::new(rank, minimum, masses)))
+        };
         self.settle(composition, window)?.into_iter().enumerate().map(isomer).collect()
     }
 
     pub fn best(&self) -> Result<Vec<Best>> {
         let best = |composition: usize| {
             let window = 3e-6 * self.round.pools[composition].best_energy().abs();
-            let (entry, minimum) = self.settle(composition, window).or_else(|_| self.settle(composition, f64::INFINITY))?.swap_remove(0);
+            let (entry, minimum) = self
+                .settle(composition, window)
+                .or_else(|_| self.settle(composition, f64::INFINITY))?
+                .swap_remove(0);
             let (counts, energy) = (self.round.compositions[composition].clone(), minimum.energy);
-            Ok(Best { counts, frame: self.frame_of(composition, &minimum)?, energy, round: entry.round + 1, evaluations: entry.evaluations })
+            Ok(Best {
+                counts,
+                frame: self.frame_of(composition, &minimum)?,
+                energy,
+                round: entry.round + 1,
+                evaluations: entry.evaluations,
+            })
         };
         (0..self.round.pools.len()).into_par_iter().map(best).collect()
     }
@@ -276,5 +377,8 @@ impl Search {
 /// E(m, n) − (m/N) E(N, 0) − (n/N) E(0, N), given both pure ends.
 pub fn mixing_energies(points: &[(f64, f64)]) -> Vec<f64> {
     let ((_, second), (total, first)) = (points[0], points[points.len() - 1]);
-    points.iter().map(|(m, energy)| energy - m / total * first - (1.0 - m / total) * second).collect()
+    points
+        .iter()
+        .map(|(m, energy)| energy - m / total * first - (1.0 - m / total) * second)
+        .collect()
 }

@@ -43,7 +43,8 @@ impl Survey {
     }
 
     pub fn substitutions(&mut self, walker: &Walker, positions: &[Vector]) -> &Substitutions {
-        self.substitutions.get_or_insert_with(|| Substitutions::estimate(walker, positions, &self.bonds))
+        self.substitutions
+            .get_or_insert_with(|| Substitutions::estimate(walker, positions, &self.bonds))
     }
 }
 
@@ -61,51 +62,98 @@ impl Move {
         }
     }
 
-    pub fn apply(self, walker: &mut Walker, start: &[Vector], survey: &mut Survey, random: &mut Random) -> Result<Vec<Vector>> {
+    pub fn apply(
+        self,
+        walker: &mut Walker,
+        start: &[Vector],
+        survey: &mut Survey,
+        random: &mut Random,
+    ) -> Result<Vec<Vector>> {
         let (mut positions, count) = (start.to_vec(), start.len());
         let lengths: Vec<f64> = (0..count).map(|atom| walker.length_of(atom)).collect();
-        let coordination: Vec<f64> = (0..count).map(|atom| survey.bonds.coordination(atom) as f64).collect();
-        let loose = |thermal: f64, random: &mut Random| draw(coordination.iter().copied().enumerate(), thermal, random).unwrap_or(0);
+        let coordination: Vec<f64> =
+            (0..count).map(|atom| survey.bonds.coordination(atom) as f64).collect();
+        let loose = |thermal: f64, random: &mut Random| {
+            draw(coordination.iter().copied().enumerate(), thermal, random).unwrap_or(0)
+        };
         let repeats = if random.random_bool(0.8) { 1 } else { 2 };
         match self {
             Move::Exchange => {
                 let substitutions = survey.substitutions(walker, start);
-                (0..repeats).filter_map(|_| substitutions.draw_exchange(walker, random)).for_each(|(a, b)| positions.swap(a, b));
+                (0..repeats)
+                    .filter_map(|_| substitutions.draw_exchange(walker, random))
+                    .for_each(|(a, b)| positions.swap(a, b));
             }
             Move::Relocate => {
-                let sites = survey.hollows.get_or_insert_with(|| hollows(start, &lengths, lengths[loose(0.01, random)]));
+                let sites = survey
+                    .hollows
+                    .get_or_insert_with(|| hollows(start, &lengths, lengths[loose(0.01, random)]));
                 for _ in 0..repeats {
                     let atom = loose(0.45, random);
-                    let gap = |site: &Vector, other: usize| (site - positions[other]).norm_squared() / lengths[other].powi(2);
-                    let bonds_there = |(site, bonds): &(Vector, usize)| *bonds as f64 - f64::from(gap(site, atom) < 1.44);
-                    let site = draw(sites.iter().map(|site| -bonds_there(site)).enumerate(), 0.45, random).map(|site| sites[site].0);
-                    positions[atom] = site.filter(|site| (0..count).all(|other| gap(site, other) > 0.4)).unwrap_or(positions[atom]);
+                    let gap = |site: &Vector, other: usize| {
+                        (site - positions[other]).norm_squared() / lengths[other].powi(2)
+                    };
+                    let bonds_there = |(site, bonds): &(Vector, usize)| {
+                        *bonds as f64 - f64::from(gap(site, atom) < 1.44)
+                    };
+                    let site =
+                        draw(sites.iter().map(|site| -bonds_there(site)).enumerate(), 0.45, random)
+                            .map(|site| sites[site].0);
+                    positions[atom] = site
+                        .filter(|site| (0..count).all(|other| gap(site, other) > 0.4))
+                        .unwrap_or(positions[atom]);
                 }
             }
             Move::Resurface | Move::Peel => {
-                let removed = if self == Move::Peel { random.random_range(0..=count / 2) } else { 0 };
+                let removed =
+                    if self == Move::Peel { random.random_range(0..=count / 2) } else { 0 };
                 return Ok(peel(walker, start, &survey.bonds, removed, random).unwrap_or(positions));
             }
             Move::Shake => {
                 let middle = loose(2.0, random);
-                survey.bonds.of(middle).chain([middle]).for_each(|atom| positions[atom] += in_ball(random) * 0.5 * lengths[atom]);
+                survey
+                    .bonds
+                    .of(middle)
+                    .chain([middle])
+                    .for_each(|atom| positions[atom] += in_ball(random) * 0.5 * lengths[atom]);
             }
             Move::Twist => {
                 let center = start.iter().sum::<Vector>() / count as f64;
-                let axis = (start[random.random_range(0..count)] - center).try_normalize(1e-3).unwrap_or_else(Vector::z);
-                let mut heights: Vec<f64> = start.iter().map(|position| (position - center).dot(&axis)).collect();
+                let axis = (start[random.random_range(0..count)] - center)
+                    .try_normalize(1e-3)
+                    .unwrap_or_else(Vector::z);
+                let mut heights: Vec<f64> =
+                    start.iter().map(|position| (position - center).dot(&axis)).collect();
                 heights.sort_unstable_by(f64::total_cmp);
-                let (cut, (sine, cosine)) = (heights[random.random_range(count / 2..count)], random.random_range(-1.1..1.1f64).sin_cos());
-                for position in positions.iter_mut().filter(|position| (**position - center).dot(&axis) >= cut) {
+                let (cut, (sine, cosine)) = (
+                    heights[random.random_range(count / 2..count)],
+                    random.random_range(-1.1..1.1f64).sin_cos(),
+                );
+                for position in
+                    positions.iter_mut().filter(|position| (**position - center).dot(&axis) >= cut)
+                {
                     let across = (*position - center) - axis * (*position - center).dot(&axis);
-                    *position += across * (cosine - 1.0) + axis.cross(&across) * sine + axis * 0.15 * lengths[0];
+                    *position += across * (cosine - 1.0)
+                        + axis.cross(&across) * sine
+                        + axis * 0.15 * lengths[0];
                 }
             }
             Move::Brownian => {
                 let surface_only = random.random_bool(0.4);
-                let mobile: Vec<bool> = coordination.iter().filter(|_| surface_only).map(|&bonds| bonds < 11.0).collect();
-                let energy = walker.scales.bond_energy() * random.random_range(0.25..0.45) * if surface_only { 1.5 } else { 1.0 };
-                let heating = Heating { steps: random.random_range(100..400), energies: [energy, 0.7 * energy], timestep: TIMESTEP, mobile: &mobile };
+                let mobile: Vec<bool> = coordination
+                    .iter()
+                    .filter(|_| surface_only)
+                    .map(|&bonds| bonds < 11.0)
+                    .collect();
+                let energy = walker.scales.bond_energy()
+                    * random.random_range(0.25..0.45)
+                    * if surface_only { 1.5 } else { 1.0 };
+                let heating = Heating {
+                    steps: random.random_range(100..400),
+                    energies: [energy, 0.7 * energy],
+                    timestep: TIMESTEP,
+                    mobile: &mobile,
+                };
                 walker.heat(&mut positions, &heating, random)?;
             }
         }
@@ -114,15 +162,32 @@ impl Move {
 }
 
 /// Takes off the `removed` outermost atoms, perhaps more from one side, and grows them back.
-pub fn peel(walker: &Walker, start: &[Vector], bonds: &Bonds, removed: usize, random: &mut Random) -> Option<Vec<Vector>> {
+pub fn peel(
+    walker: &Walker,
+    start: &[Vector],
+    bonds: &Bonds,
+    removed: usize,
+    random: &mut Random,
+) -> Option<Vec<Vector>> {
     let (center, length) = (start.iter().sum::<Vector>() / start.len() as f64, walker.length());
     let middle = center + random::normal_vector(random) * 0.5 * length;
-    let outwardness = |atom: usize| (atom, 2.0 * (start[atom] - middle).norm() / length - 0.5 * bonds.coordination(atom) as f64);
+    let outwardness = |atom: usize| {
+        (atom, 2.0 * (start[atom] - middle).norm() / length - 0.5 * bonds.coordination(atom) as f64)
+    };
     let order = noisy_order((0..start.len()).map(outwardness), 0.5, random);
     let kept = &order[..(start.len() - removed).max(start.len().min(4))];
     let (core, lengths) = kept.iter().map(|&atom| (start[atom], walker.length_of(atom))).unzip();
-    let outer = walker.length_of(order[start.len() - 1 - random.random_range(0..=removed.min(start.len() - 1))]);
-    let grown = regrow(core, lengths, outer, start.len(), walker.scales.exponent, 8 * start.len() + 30 * removed, random)?;
+    let outer = walker
+        .length_of(order[start.len() - 1 - random.random_range(0..=removed.min(start.len() - 1))]);
+    let grown = regrow(
+        core,
+        lengths,
+        outer,
+        start.len(),
+        walker.scales.exponent,
+        8 * start.len() + 30 * removed,
+        random,
+    )?;
     let mut positions = start.to_vec();
     order.iter().zip(grown).for_each(|(&atom, position)| positions[atom] = position);
     Some(positions)

@@ -14,7 +14,8 @@ use super::walker::{Heating, State, Walker, ceiling, draw, in_ball};
 /// The steps of each run.
 pub const STEPS: u64 = 200_000;
 /// For each run: its walkers, and the percentages of Brownian, exchange, shake and bonds moves.
-pub const RUNS: [(usize, [u32; 4]); 3] = [(1, [50, 40, 5, 5]), (1, [20, 50, 10, 20]), (3, [40, 30, 10, 20])];
+pub const RUNS: [(usize, [u32; 4]); 3] =
+    [(1, [50, 40, 5, 5]), (1, [20, 50, 10, 20]), (3, [40, 30, 10, 20])];
 /// The acceptance temperature of each move in K.
 const TEMPERATURES: [f64; 4] = [2000.0, 100.0, 1000.0, 500.0];
 /// A walker with another within this of its 555 fraction accepts shape moves as if they cost
@@ -25,32 +26,63 @@ const EXCITATION: f64 = 0.7;
 /// potentials they are scaled.
 const SILVER_COPPER: [f64; 2] = [0.17, 2.72];
 
-fn propose(which: usize, walker: &mut Walker, current: &Entry, scale: f64, random: &mut Random) -> Result<Vec<Vector>> {
-    let (mut positions, kinds, length) = (current.positions(), &walker.system.kinds, walker.length());
+fn propose(
+    which: usize,
+    walker: &mut Walker,
+    current: &Entry,
+    scale: f64,
+    random: &mut Random,
+) -> Result<Vec<Vector>> {
+    let (mut positions, kinds, length) =
+        (current.positions(), &walker.system.kinds, walker.length());
     let (bonds, count) = (walker.bonds(&positions), positions.len());
     match which {
         0 => {
             // 200 steps of 5 fs at up to 2000 K, of all atoms or of those at the surface.
             let mass = walker.system.masses.iter().sum::<f64>() / count as f64;
-            let timestep = (0.005 * (walker.scales.stiffness * ACCELERATION / mass).sqrt()).min(0.3);
-            let mobile: Vec<bool> = if random.random() { (0..count).map(|atom| bonds.coordination(atom) < 11).collect() } else { Vec::new() };
+            let timestep =
+                (0.005 * (walker.scales.stiffness * ACCELERATION / mass).sqrt()).min(0.3);
+            let mobile: Vec<bool> = if random.random() {
+                (0..count).map(|atom| bonds.coordination(atom) < 11).collect()
+            } else {
+                Vec::new()
+            };
             let energies = [BOLTZMANN * scale * random.random_range(600.0..2000.0); 2];
-            walker.heat(&mut positions, &Heating { steps: 200, energies, timestep, mobile: &mobile }, random)?;
+            walker.heat(
+                &mut positions,
+                &Heating { steps: 200, energies, timestep, mobile: &mobile },
+                random,
+            )?;
         }
         1 => {
             // At random, or favouring atoms with many unlike neighbours.
             let thermal = if random.random() { 1e6 } else { 2.0 };
-            let score = |atom: usize| (atom, -(bonds.of(atom).filter(|&other| kinds[other] != kinds[atom]).count() as f64));
+            let score = |atom: usize| {
+                (
+                    atom,
+                    -(bonds.of(atom).filter(|&other| kinds[other] != kinds[atom]).count() as f64),
+                )
+            };
             let first = draw((0..count).map(score), thermal, random).unwrap_or(0);
-            let second = draw((0..count).filter(|&atom| kinds[atom] != kinds[first]).map(score), thermal, random);
+            let second = draw(
+                (0..count).filter(|&atom| kinds[atom] != kinds[first]).map(score),
+                thermal,
+                random,
+            );
             positions.swap(first, second.unwrap_or(first));
         }
-        2 => positions.iter_mut().for_each(|position| *position += in_ball(random) * 1.3 * length / SILVER_COPPER[1]),
+        2 => positions
+            .iter_mut()
+            .for_each(|position| *position += in_ball(random) * 1.3 * length / SILVER_COPPER[1]),
         _ => {
-            let atom = draw((0..count).map(|atom| (atom, bonds.coordination(atom) as f64)), 0.01, random).unwrap_or(0);
+            let atom =
+                draw((0..count).map(|atom| (atom, bonds.coordination(atom) as f64)), 0.01, random)
+                    .unwrap_or(0);
             // Stored positions are centred, so the surface is where a ray from the origin leaves the last atom.
             let ray = in_ball(random).normalize();
-            let exit = |other: &Vector| other.dot(&ray) + (length * length - other.cross(&ray).norm_squared()).sqrt();
+            let exit = |other: &Vector| {
+                other.dot(&ray) + (length * length - other.cross(&ray).norm_squared()).sqrt()
+            };
             positions[atom] = ray * positions.iter().map(exit).fold(length, f64::max);
         }
     }
@@ -58,15 +90,32 @@ fn propose(which: usize, walker: &mut Walker, current: &Entry, scale: f64, rando
 }
 
 /// Continues one run for `steps`.
-pub fn run(round: &Round, walker: &mut Walker, (composition, run): (usize, usize), steps: u64, random: &mut Random, stop: &dyn Fn() -> bool) -> Result<Finds> {
+pub fn run(
+    round: &Round,
+    walker: &mut Walker,
+    (composition, run): (usize, usize),
+    steps: u64,
+    random: &mut Random,
+    stop: &dyn Fn() -> bool,
+) -> Result<Finds> {
     let ((count, shares), scale) = (RUNS[run], walker.scales.bond_energy() / SILVER_COPPER[0]);
-    let (mut pool, mut walkers): (Pool, Vec<Entry>) = (round.pools[composition].clone(), round.walkers[composition][run].clone());
+    let (mut pool, mut walkers): (Pool, Vec<Entry>) =
+        (round.pools[composition].clone(), round.walkers[composition][run].clone());
     let describe = |walker: &Walker, state: State| {
-        Entry::new(&state.positions, state.energy, walker.bonds(&state.positions).signatures(), round.number, walker.effort.evaluations)
+        Entry::new(
+            &state.positions,
+            state.energy,
+            walker.bonds(&state.positions).signatures(),
+            round.number,
+            walker.effort.evaluations,
+        )
     };
     while walkers.len() < count && walker.effort.steps < 1000 {
         // A user's starting structures are in the pool before the first round.
-        let given = round.pools[composition].0.get(run + walkers.len()).or(round.pools[composition].0.first());
+        let given = round.pools[composition]
+            .0
+            .get(run + walkers.len())
+            .or(round.pools[composition].0.first());
         let start = given.map_or_else(|| walker.random_start(random), Entry::positions);
         let found = walker.minimize(start, f64::INFINITY)?;
         if let Some(entry) = found.map(|state| describe(walker, state)) {
@@ -74,17 +123,33 @@ pub fn run(round: &Round, walker: &mut Walker, (composition, run): (usize, usize
             walkers.push(entry);
         }
     }
-    while walker.effort.steps < steps && !round.is_over(walker.effort) && !stop() && !walkers.is_empty() {
+    while walker.effort.steps < steps
+        && !round.is_over(walker.effort)
+        && !stop()
+        && !walkers.is_empty()
+    {
         let index = walker.effort.steps as usize % walkers.len();
-        let weights = (0..4).filter(|&which| which != 1 || walker.is_alloy()).map(|which| (which, -f64::from(shares[which]).ln()));
+        let weights = (0..4)
+            .filter(|&which| which != 1 || walker.is_alloy())
+            .map(|which| (which, -f64::from(shares[which]).ln()));
         let which = draw(weights, 1.0, random).unwrap_or(0);
         let fivefold = |entry: &Entry| entry.signatures.fractions()[0];
-        let crowded = walkers.iter().filter(|other| (fivefold(other) - fivefold(&walkers[index])).abs() <= CROWDED).count() > 1;
+        let crowded = walkers
+            .iter()
+            .filter(|other| (fivefold(other) - fivefold(&walkers[index])).abs() <= CROWDED)
+            .count()
+            > 1;
         let excitation = if crowded && which != 1 { EXCITATION * scale } else { 0.0 };
         let positions = propose(which, walker, &walkers[index], scale, random)?;
         if let Some(state) = walker.minimize(positions, f64::INFINITY)? {
             let entry = describe(walker, state);
-            if entry.energy < ceiling(walkers[index].energy + excitation, BOLTZMANN * TEMPERATURES[which] * scale, random) {
+            if entry.energy
+                < ceiling(
+                    walkers[index].energy + excitation,
+                    BOLTZMANN * TEMPERATURES[which] * scale,
+                    random,
+                )
+            {
                 walkers[index] = entry.clone();
             }
             pool.insert(entry);

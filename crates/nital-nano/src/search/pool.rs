@@ -31,9 +31,18 @@ pub struct Entry {
 pub type Niche = [u32; 3];
 
 impl Entry {
-    pub fn new(positions: &[Vector], energy: f64, signatures: Signatures, round: u64, evaluations: u64) -> Entry {
+    pub fn new(
+        positions: &[Vector],
+        energy: f64,
+        signatures: Signatures,
+        round: u64,
+        evaluations: u64,
+    ) -> Entry {
         let center = positions.iter().sum::<Vector>() / positions.len() as f64;
-        let coordinates = positions.iter().map(|position| (position - center).map(|x| (x * GRID).round() as i32).into()).collect();
+        let coordinates = positions
+            .iter()
+            .map(|position| (position - center).map(|x| (x * GRID).round() as i32).into())
+            .collect();
         Entry { energy, signatures, coordinates, visits: 0, round, evaluations }
     }
 
@@ -43,11 +52,16 @@ impl Entry {
 
     pub fn niche(&self) -> Niche {
         let [axial, twin, cubic] = self.signatures.fractions();
-        [(axial.sqrt() / 0.022).round() as u32, (twin / 0.035) as u32, (cubic.sqrt() / 0.12).round() as u32]
+        [
+            (axial.sqrt() / 0.022).round() as u32,
+            (twin / 0.035) as u32,
+            (cubic.sqrt() / 0.12).round() as u32,
+        ]
     }
 
     pub fn is_same(&self, other: &Entry) -> bool {
-        (self.energy - other.energy).abs() < SAME_ENERGY * self.energy.abs() && self.signatures == other.signatures
+        (self.energy - other.energy).abs() < SAME_ENERGY * self.energy.abs()
+            && self.signatures == other.signatures
     }
 }
 
@@ -84,7 +98,9 @@ impl Pool {
     /// Adds a minimum unless it is there already, and says whether it was new.
     pub fn insert(&mut self, entry: Entry) -> bool {
         let place = self.0.partition_point(|known| known.energy <= entry.energy);
-        let is_new = !self.0[place.saturating_sub(4)..self.0.len().min(place + 4)].iter().any(|known| known.is_same(&entry));
+        let is_new = !self.0[place.saturating_sub(4)..self.0.len().min(place + 4)]
+            .iter()
+            .any(|known| known.is_same(&entry));
         if is_new {
             self.0.insert(place, entry);
         }
@@ -96,7 +112,8 @@ impl Pool {
         self.0.retain(|entry| {
             rank += 1;
             let leads_niche = niches.len() < NICHES && niches.insert(entry.niche());
-            let leads_interval = intervals.insert((entry.signatures.fractions()[1] / retention.interval) as u32);
+            let leads_interval =
+                intervals.insert((entry.signatures.fractions()[1] / retention.interval) as u32);
             rank <= retention.lowest || leads_niche || leads_interval
         });
     }

@@ -53,11 +53,22 @@ pub struct Finds {
 
 impl Finds {
     /// From the pools as a unit has left them.
-    pub fn new(round: &Round, pools: impl IntoIterator<Item = (usize, Pool)>, visited: Vec<(usize, f64)>, effort: Effort, walkers: Option<Vec<Entry>>) -> Finds {
+    pub fn new(
+        round: &Round,
+        pools: impl IntoIterator<Item = (usize, Pool)>,
+        visited: Vec<(usize, f64)>,
+        effort: Effort,
+        walkers: Option<Vec<Entry>>,
+    ) -> Finds {
         let mut entries = Vec::new();
         for (composition, mut pool) in pools {
             pool.prune(round.retention);
-            entries.extend(pool.0.into_iter().filter(|entry| entry.round == round.number).map(|entry| (composition, entry)));
+            entries.extend(
+                pool.0
+                    .into_iter()
+                    .filter(|entry| entry.round == round.number)
+                    .map(|entry| (composition, entry)),
+            );
         }
         Finds { entries, visited, effort, walkers }
     }
@@ -69,13 +80,24 @@ impl Round {
         if let Some(derived) = self.derived.get() {
             return Ok(derived);
         }
-        let kinds = |counts: &Vec<usize>| counts.iter().enumerate().flat_map(|(kind, &count)| std::iter::repeat_n(kind, count)).collect();
-        let systems = self.compositions.iter().map(|counts| System::new(self.potential.clone(), kinds(counts), false)).collect::<Result<_>>()?;
+        let kinds = |counts: &Vec<usize>| {
+            counts
+                .iter()
+                .enumerate()
+                .flat_map(|(kind, &count)| std::iter::repeat_n(kind, count))
+                .collect()
+        };
+        let systems = self
+            .compositions
+            .iter()
+            .map(|counts| System::new(self.potential.clone(), kinds(counts), false))
+            .collect::<Result<_>>()?;
         Ok(self.derived.get_or_init(|| (systems, Scales::of(&self.potential))))
     }
 
     pub fn is_over(&self, spent: Effort) -> bool {
-        spent.steps >= self.steps_each || self.deadline.is_some_and(|deadline| SystemTime::now() >= deadline)
+        spent.steps >= self.steps_each
+            || self.deadline.is_some_and(|deadline| SystemTime::now() >= deadline)
     }
 
     /// Each unit's composition, and its number within that.
@@ -83,19 +105,30 @@ impl Round {
         let each = |counts: &[usize]| match self.paper {
             true => paper::RUNS.len(),
             // One poor pure end would tilt the whole mixing curve.
-            false => 8usize.div_ceil(self.compositions.len()).max(if counts.contains(&0) { 3 } else { 1 }),
+            false => 8usize.div_ceil(self.compositions.len()).max(if counts.contains(&0) {
+                3
+            } else {
+                1
+            }),
         };
-        let of = |(composition, counts): (usize, &Vec<usize>)| (0..each(counts)).map(move |index| (composition, index));
+        let of = |(composition, counts): (usize, &Vec<usize>)| {
+            (0..each(counts)).map(move |index| (composition, index))
+        };
         self.compositions.iter().enumerate().flat_map(of).collect()
     }
 
     pub fn merge(&mut self, (home, index): (usize, usize), finds: Finds) {
         for (composition, mut entry) in finds.entries {
-            entry.evaluations = self.efforts[composition].evaluations + if composition == home { entry.evaluations } else { 0 };
+            entry.evaluations = self.efforts[composition].evaluations
+                + if composition == home { entry.evaluations } else { 0 };
             self.pools[composition].insert(entry);
         }
         for (composition, energy) in finds.visited {
-            self.pools[composition].0.iter_mut().filter(|entry| entry.energy == energy).for_each(|entry| entry.visits += 1);
+            self.pools[composition]
+                .0
+                .iter_mut()
+                .filter(|entry| entry.energy == energy)
+                .for_each(|entry| entry.visits += 1);
         }
         self.efforts[home] += finds.effort;
         if let Some(walkers) = finds.walkers {
@@ -111,10 +144,18 @@ impl Work for Round {
 
     fn run(&self, &(composition, index): &Self::Unit, progress: &dyn Progress) -> Result<Finds> {
         let (systems, scales) = self.derived()?;
-        let mut random = random::stream(self.seed, &[self.number, composition as u64, index as u64]);
+        let mut random =
+            random::stream(self.seed, &[self.number, composition as u64, index as u64]);
         let stop = &|| progress.check().is_err();
         if self.paper {
-            paper::run(self, &mut Walker::new(&systems[composition], scales), (composition, index), PAPER_STEPS, &mut random, stop)
+            paper::run(
+                self,
+                &mut Walker::new(&systems[composition], scales),
+                (composition, index),
+                PAPER_STEPS,
+                &mut random,
+                stop,
+            )
         } else {
             Explorer::new(self, systems, scales, random).run(composition, EVALUATIONS, stop)
         }

@@ -14,9 +14,15 @@ use super::walker::in_ball;
 fn stacked(reach: i32, twins: &[i32]) -> Vec<Vector> {
     let (mut sites, mut offset, mut direction) = (Vec::new(), 0, 1);
     for layer in -reach..=reach {
-        for (a, b) in (-2 * reach..=2 * reach).flat_map(|a| (-reach - 1..=reach + 1).map(move |b| (f64::from(a), f64::from(b)))) {
+        for (a, b) in (-2 * reach..=2 * reach)
+            .flat_map(|a| (-reach - 1..=reach + 1).map(move |b| (f64::from(a), f64::from(b))))
+        {
             let shift = f64::from(i32::rem_euclid(offset, 3)) / 3.0;
-            sites.push(Vector::new(a + shift + (b + shift) / 2.0, (b + shift) * 0.75f64.sqrt(), f64::from(layer) * (2.0f64 / 3.0).sqrt()));
+            sites.push(Vector::new(
+                a + shift + (b + shift) / 2.0,
+                (b + shift) * 0.75f64.sqrt(),
+                f64::from(layer) * (2.0f64 / 3.0).sqrt(),
+            ));
         }
         direction *= if twins.contains(&layer) { -1 } else { 1 };
         offset += direction;
@@ -26,28 +32,53 @@ fn stacked(reach: i32, twins: &[i32]) -> Vec<Vector> {
 
 /// Five tetrahedral wedges around the z axis.
 fn decahedral(reach: i32) -> Vec<Vector> {
-    let spoke = |wedge: i32| Vector::new((TAU * f64::from(wedge) / 5.0).cos(), (TAU * f64::from(wedge) / 5.0).sin(), 0.0) * 0.866;
-    let wedges = (0..5).flat_map(|wedge| (1..=reach + 2).flat_map(move |a| (0..=reach + 2 - a).map(move |b| (spoke(wedge) * f64::from(a) + spoke(wedge + 1) * f64::from(b), a + b))));
+    let spoke = |wedge: i32| {
+        Vector::new((TAU * f64::from(wedge) / 5.0).cos(), (TAU * f64::from(wedge) / 5.0).sin(), 0.0)
+            * 0.866
+    };
+    let wedges = (0..5).flat_map(|wedge| {
+        (1..=reach + 2).flat_map(move |a| {
+            (0..=reach + 2 - a).map(move |b| {
+                (spoke(wedge) * f64::from(a) + spoke(wedge + 1) * f64::from(b), a + b)
+            })
+        })
+    });
     let columns = wedges.chain([(Vector::zeros(), 0)]);
-    columns.flat_map(|(foot, ring)| (-reach..=reach).map(move |z| foot + Vector::z() * (f64::from(z) + f64::from(ring % 2) / 2.0))).collect()
+    columns
+        .flat_map(|(foot, ring)| {
+            (-reach..=reach)
+                .map(move |z| foot + Vector::z() * (f64::from(z) + f64::from(ring % 2) / 2.0))
+        })
+        .collect()
 }
 
 /// Mackay's twenty tetrahedra around the origin.
 fn icosahedral(reach: i32) -> Vec<Vector> {
     let golden = (1.0 + 5f64.sqrt()) / 2.0;
     let signs = [(1.0, golden), (1.0, -golden), (-1.0, golden), (-1.0, -golden)];
-    let corners: Vec<Vector> = signs.into_iter().flat_map(|(a, b)| [[0.0, a, b], [a, b, 0.0], [b, 0.0, a]]).map(|corner| Vector::from(corner).normalize() * 0.96).collect();
+    let corners: Vec<Vector> = signs
+        .into_iter()
+        .flat_map(|(a, b)| [[0.0, a, b], [a, b, 0.0], [b, 0.0, a]])
+        .map(|corner| Vector::from(corner).normalize() * 0.96)
+        .collect();
     let adjacent = |a: usize, b: usize| corners[a].dot(&corners[b]) > 0.3;
     let mut sites = vec![Vector::zeros()];
     for a in 0..12 {
         for i in 1..=reach {
             let on_axis = corners[a] * f64::from(i);
             sites.push(on_axis);
-            for (b, j) in (0..a).filter(|&b| adjacent(a, b)).flat_map(|b| (1..=reach - i).map(move |j| (b, j))) {
+            for (b, j) in (0..a)
+                .filter(|&b| adjacent(a, b))
+                .flat_map(|b| (1..=reach - i).map(move |j| (b, j)))
+            {
                 let on_edge = on_axis + corners[b] * f64::from(j);
                 sites.push(on_edge);
                 let faces = (0..b).filter(|&c| adjacent(a, c) && adjacent(b, c));
-                sites.extend(faces.flat_map(|c| (1..=reach - i - j).map(move |k| (c, k))).map(|(c, k)| on_edge + corners[c] * f64::from(k)));
+                sites.extend(
+                    faces
+                        .flat_map(|c| (1..=reach - i - j).map(move |k| (c, k)))
+                        .map(|(c, k)| on_edge + corners[c] * f64::from(k)),
+                );
             }
         }
     }
@@ -65,7 +96,9 @@ pub fn cut(count: usize, exponent: f64, random: &mut Random) -> Vec<Vector> {
         _ => (icosahedral(reach + 1), 1.5),
     };
     let center = in_ball(random) * offset;
-    sites.sort_unstable_by(|a, b| (a - center).norm_squared().total_cmp(&(b - center).norm_squared()));
+    sites.sort_unstable_by(|a, b| {
+        (a - center).norm_squared().total_cmp(&(b - center).norm_squared())
+    });
     sites.truncate(2 * count + 40);
     let lengths = vec![1.0; sites.len()];
     let mut lattice = SiteLattice::new(sites, &lengths, count, exponent);
@@ -75,7 +108,19 @@ pub fn cut(count: usize, exponent: f64, random: &mut Random) -> Vec<Vector> {
 
 /// The operations of a random small point group: Cn, Cnv, Cnh, Dn or T.
 fn random_group(random: &mut Random) -> Vec<Matrix> {
-    let turn = |order: f64| Matrix::new((TAU / order).cos(), -(TAU / order).sin(), 0.0, (TAU / order).sin(), (TAU / order).cos(), 0.0, 0.0, 0.0, 1.0);
+    let turn = |order: f64| {
+        Matrix::new(
+            (TAU / order).cos(),
+            -(TAU / order).sin(),
+            0.0,
+            (TAU / order).sin(),
+            (TAU / order).cos(),
+            0.0,
+            0.0,
+            0.0,
+            1.0,
+        )
+    };
     let flip = |signs: [f64; 3]| Matrix::from_diagonal(&signs.into());
     let main = turn([2.0, 3.0, 3.0, 5.0, 6.0][random.random_range(0..5)]);
     let generators = match random.random_range(0..6) {
@@ -103,9 +148,14 @@ pub fn symmetric(count: usize, random: &mut Random) -> Vec<Vector> {
     let (group, mut points, mut radius) = (random_group(random), Vec::<Vector>::new(), 0.3);
     loop {
         // A point near an axis or a mirror moves onto it, where its orbit is shorter.
-        let mut point = random::normal_vector(random).normalize() * radius * random.random_range(0.6..1.0);
+        let mut point =
+            random::normal_vector(random).normalize() * radius * random.random_range(0.6..1.0);
         for _ in 0..3 {
-            let close: Vec<Vector> = group.iter().map(|map| map * point).filter(|image| (image - point).norm() < 0.82).collect();
+            let close: Vec<Vector> = group
+                .iter()
+                .map(|map| map * point)
+                .filter(|image| (image - point).norm() < 0.82)
+                .collect();
             point = close.iter().sum::<Vector>() / close.len() as f64;
         }
         let mut orbit: Vec<Vector> = Vec::new();
@@ -114,7 +164,11 @@ pub fn symmetric(count: usize, random: &mut Random) -> Vec<Vector> {
                 orbit.push(image);
             }
         }
-        if points.iter().chain(&orbit[1..]).all(|other| (other - point).norm_squared() > 0.82 * 0.82) {
+        if points
+            .iter()
+            .chain(&orbit[1..])
+            .all(|other| (other - point).norm_squared() > 0.82 * 0.82)
+        {
             if 2 * points.len() + orbit.len() > 2 * count && points.len() >= 4 {
                 return points;
             }

@@ -18,7 +18,12 @@ pub fn hollows(positions: &[Vector], lengths: &[f64], length: f64) -> Vec<(Vecto
     let reach = |atom: usize| (lengths[atom] + length) / 2.0;
     // The corners of a square hollow are √2 apart.
     let near = Bonds::within(positions, |atom| 0.76 * lengths[atom]);
-    let touching = |a: usize| near.of(a).filter(move |&b| (positions[a] - positions[b]).norm_squared() < (BOND_FACTOR * (lengths[a] + lengths[b]) / 2.0).powi(2));
+    let touching = |a: usize| {
+        near.of(a).filter(move |&b| {
+            (positions[a] - positions[b]).norm_squared()
+                < (BOND_FACTOR * (lengths[a] + lengths[b]) / 2.0).powi(2)
+        })
+    };
     let exposed: Vec<bool> = (0..positions.len()).map(|atom| touching(atom).count() < 12).collect();
     let mut found: Vec<(Vector, usize)> = Vec::new();
     for a in (0..positions.len()).filter(|&atom| exposed[atom]) {
@@ -27,17 +32,36 @@ pub fn hollows(positions: &[Vector], lengths: &[f64], length: f64) -> Vec<(Vecto
             for &c in &partners[..index] {
                 let (u, v) = (positions[b] - positions[a], positions[c] - positions[a]);
                 let normal = u.cross(&v);
-                if (u - v).norm_squared() > (1.55 * lengths[b].max(lengths[c])).powi(2) || normal.norm_squared() < 1e-6 {
+                if (u - v).norm_squared() > (1.55 * lengths[b].max(lengths[c])).powi(2)
+                    || normal.norm_squared() < 1e-6
+                {
                     continue;
                 }
-                let along = |edge: &Vector, other: usize| (edge.norm_squared() + reach(a).powi(2) - reach(other).powi(2)) / 2.0;
-                let foot = (v.cross(&normal) * along(&u, b) + normal.cross(&u) * along(&v, c)) / normal.norm_squared();
-                let height = ((reach(a).powi(2) - foot.norm_squared()) / normal.norm_squared()).sqrt();
+                let along = |edge: &Vector, other: usize| {
+                    (edge.norm_squared() + reach(a).powi(2) - reach(other).powi(2)) / 2.0
+                };
+                let foot = (v.cross(&normal) * along(&u, b) + normal.cross(&u) * along(&v, c))
+                    / normal.norm_squared();
+                let height =
+                    ((reach(a).powi(2) - foot.norm_squared()) / normal.norm_squared()).sqrt();
                 for site in [height, -height].map(|height| positions[a] + foot + normal * height) {
-                    let is_clear = |other: usize| (positions[other] - site).norm_squared() > (0.85 * reach(other)).powi(2);
-                    let is_new = || found.iter().all(|(known, _)| (known - site).norm_squared() > (0.3 * length).powi(2));
-                    if near.of(a).all(is_clear) && is_clear(a) && is_new() && (0..positions.len()).all(is_clear) {
-                        let bonded = (0..positions.len()).filter(|&other| (positions[other] - site).norm_squared() < (BOND_FACTOR * reach(other)).powi(2));
+                    let is_clear = |other: usize| {
+                        (positions[other] - site).norm_squared() > (0.85 * reach(other)).powi(2)
+                    };
+                    let is_new = || {
+                        found.iter().all(|(known, _)| {
+                            (known - site).norm_squared() > (0.3 * length).powi(2)
+                        })
+                    };
+                    if near.of(a).all(is_clear)
+                        && is_clear(a)
+                        && is_new()
+                        && (0..positions.len()).all(is_clear)
+                    {
+                        let bonded = (0..positions.len()).filter(|&other| {
+                            (positions[other] - site).norm_squared()
+                                < (BOND_FACTOR * reach(other)).powi(2)
+                        });
                         found.push((site, bonded.count()));
                     }
                 }
@@ -66,8 +90,17 @@ impl SiteLattice {
     pub fn new(sites: Vec<Vector>, lengths: &[f64], atoms: usize, exponent: f64) -> Self {
         let near = Bonds::within(&sites, |site| 0.58 * lengths[site]);
         let links = |site: usize| {
-            let excludes = |other: &usize| site.max(*other) >= atoms && (sites[site] - sites[*other]).norm() < EXCLUDED * lengths[site].max(lengths[*other]);
-            [false, true].map(|wanted| near.of(site).filter(|other| excludes(other) == wanted).map(|other| other as u32).collect())
+            let excludes = |other: &usize| {
+                site.max(*other) >= atoms
+                    && (sites[site] - sites[*other]).norm()
+                        < EXCLUDED * lengths[site].max(lengths[*other])
+            };
+            [false, true].map(|wanted| {
+                near.of(site)
+                    .filter(|other| excludes(other) == wanted)
+                    .map(|other| other as u32)
+                    .collect()
+            })
         };
         let mut lattice = SiteLattice {
             links: (0..sites.len()).map(links).collect(),
@@ -84,13 +117,15 @@ impl SiteLattice {
 
     fn toggle(&mut self, site: usize) {
         self.occupied[site] ^= true;
-        let (filled, mut change) = (self.occupied[site], self.binding[usize::from(self.counts[site][0])]);
+        let (filled, mut change) =
+            (self.occupied[site], self.binding[usize::from(self.counts[site][0])]);
         for which in 0..2 {
             for &other in &self.links[site][which] {
                 let count = &mut self.counts[other as usize][which];
                 let lower = usize::from(if filled { *count } else { *count - 1 });
                 *count = if filled { *count + 1 } else { *count - 1 };
-                change += f64::from(which == 0 && self.occupied[other as usize]) * (self.binding[lower + 1] - self.binding[lower]);
+                change += f64::from(which == 0 && self.occupied[other as usize])
+                    * (self.binding[lower + 1] - self.binding[lower]);
             }
         }
         self.energy += if filled { -change } else { change };
@@ -99,7 +134,11 @@ impl SiteLattice {
     /// The free site with the most bonds among `tries` at random.
     fn good_vacancy(&self, tries: usize, random: &mut Random) -> Option<usize> {
         let drawn = (0..tries).map(|_| random.random_range(0..self.sites.len() as u32) as usize);
-        drawn.filter(|&site| !self.occupied[site] && self.counts[site][1] == 0 && self.counts[site][0] >= 2).max_by_key(|&site| self.counts[site][0])
+        drawn
+            .filter(|&site| {
+                !self.occupied[site] && self.counts[site][1] == 0 && self.counts[site][0] >= 2
+            })
+            .max_by_key(|&site| self.counts[site][0])
     }
 
     /// Adds atoms on good sites, up to `count` in all or until none is left.
@@ -127,7 +166,9 @@ impl SiteLattice {
             let to = self.good_vacancy(8, random).unwrap_or(from);
             self.toggle(to);
             let thermal = bond * heat * (1.0 - 0.67 * step as f64 / steps as f64);
-            if self.energy <= before || random.random::<f64>() < ((before - self.energy) / thermal).exp() {
+            if self.energy <= before
+                || random.random::<f64>() < ((before - self.energy) / thermal).exp()
+            {
                 self.atoms[atom] = to;
             } else {
                 self.toggle(to);
@@ -138,7 +179,10 @@ impl SiteLattice {
                 best.clone_from(&self.atoms);
             }
         }
-        std::mem::take(&mut self.atoms).into_iter().chain(best.iter().copied()).for_each(|site| self.toggle(site));
+        std::mem::take(&mut self.atoms)
+            .into_iter()
+            .chain(best.iter().copied())
+            .for_each(|site| self.toggle(site));
         self.atoms = best;
     }
 
@@ -149,7 +193,15 @@ impl SiteLattice {
 
 /// Adds atoms of bond length `length` to `positions` until there are `count`, layer by layer,
 /// annealing the surface for `steps` after each.
-pub fn regrow(mut positions: Vec<Vector>, mut lengths: Vec<f64>, length: f64, count: usize, exponent: f64, steps: usize, random: &mut Random) -> Option<Vec<Vector>> {
+pub fn regrow(
+    mut positions: Vec<Vector>,
+    mut lengths: Vec<f64>,
+    length: f64,
+    count: usize,
+    exponent: f64,
+    steps: usize,
+    random: &mut Random,
+) -> Option<Vec<Vector>> {
     loop {
         let before = positions.len();
         let found = hollows(&positions, &lengths, length);

@@ -55,7 +55,13 @@ pub struct Heating<'a> {
 impl<'a> Walker<'a> {
     pub fn new(system: &'a System, scales: &'a Scales) -> Self {
         let minimizer = Minimizer::default().with_compliance(0.7 / scales.stiffness);
-        Walker { system, scales, effort: Effort::default(), calculator: system.calculator(Precision::Mixed), minimizer }
+        Walker {
+            system,
+            scales,
+            effort: Effort::default(),
+            calculator: system.calculator(Precision::Mixed),
+            minimizer,
+        }
     }
 
     pub fn length_of(&self, atom: usize) -> f64 {
@@ -64,7 +70,8 @@ impl<'a> Walker<'a> {
 
     /// The mean bond length.
     pub fn length(&self) -> f64 {
-        (0..self.system.len()).map(|atom| self.length_of(atom)).sum::<f64>() / self.system.len() as f64
+        (0..self.system.len()).map(|atom| self.length_of(atom)).sum::<f64>()
+            / self.system.len() as f64
     }
 
     pub fn bonds(&self, positions: &[Vector]) -> Bonds {
@@ -79,36 +86,67 @@ impl<'a> Walker<'a> {
     pub fn minimize(&mut self, mut positions: Vec<Vector>, ceiling: f64) -> Result<Option<State>> {
         let (stiffness, unit) = (self.scales.stiffness, self.scales.bond_energy());
         // The energy that remains is then about a thousandth of a bond's.
-        let limits = Limits { force: 4e-3 * (unit * stiffness).sqrt(), evaluations: 600, step: 0.15 * self.scales.lengths[0] };
+        let limits = Limits {
+            force: 4e-3 * (unit * stiffness).sqrt(),
+            evaluations: 600,
+            step: 0.15 * self.scales.lengths[0],
+        };
         let mut calls = 0;
         let hopeless = |energy: f64, forces: &[Vector]| {
             calls += 1;
             // What is left to gain, were it all in modes a sixteenth as stiff as the bulk.
-            calls > 2 && energy > ceiling && energy - 8.0 * dot(forces, forces) / stiffness > ceiling
+            calls > 2
+                && energy > ceiling
+                && energy - 8.0 * dot(forces, forces) / stiffness > ceiling
         };
-        let attempt = self.minimizer.minimize_unless(&mut Atoms { calculator: &mut *self.calculator, cell: None }, &mut positions, limits, hopeless)?;
+        let attempt = self.minimizer.minimize_unless(
+            &mut Atoms { calculator: &mut *self.calculator, cell: None },
+            &mut positions,
+            limits,
+            hopeless,
+        )?;
         self.effort += Effort { evaluations: attempt.evaluations as u64, steps: 1 };
         Ok((attempt.end == End::Converged).then_some(State { positions, energy: attempt.energy }))
     }
 
-    pub fn heat(&mut self, positions: &mut [Vector], heating: &Heating, random: &mut Random) -> Result<()> {
-        let (timestep, mut forces) = (heating.timestep / self.scales.stiffness.sqrt(), positions.to_vec());
+    pub fn heat(
+        &mut self,
+        positions: &mut [Vector],
+        heating: &Heating,
+        random: &mut Random,
+    ) -> Result<()> {
+        let (timestep, mut forces) =
+            (heating.timestep / self.scales.stiffness.sqrt(), positions.to_vec());
         let mut velocities = vec![Vector::zeros(); positions.len()];
         let fastest = 0.2 * self.scales.lengths[0] / timestep;
         for step in 0..heating.steps {
             if step % KICK_EVERY == 0 {
                 let [first, last] = heating.energies;
                 // From a minimum, half of the first kick goes into potential energy.
-                let (kept, energy) = if step == 0 { (0.0, 2.0 * first) } else { (0.85, first + (last - first) * step as f64 / heating.steps as f64) };
+                let (kept, energy) = if step == 0 {
+                    (0.0, 2.0 * first)
+                } else {
+                    (0.85, first + (last - first) * step as f64 / heating.steps as f64)
+                };
                 let spread = ((1.0f64 - kept * kept) * energy).sqrt();
-                velocities.iter_mut().for_each(|velocity| *velocity = (*velocity * kept + random::normal_vector(random) * spread).cap_magnitude(fastest));
+                velocities.iter_mut().for_each(|velocity| {
+                    *velocity = (*velocity * kept + random::normal_vector(random) * spread)
+                        .cap_magnitude(fastest)
+                });
             }
             self.calculator.compute(positions, None, &mut forces, Wanted::default())?;
             add_scaled(&mut velocities, timestep, &forces);
-            velocities.iter_mut().zip(heating.mobile).filter(|pair| !pair.1).for_each(|(velocity, _)| *velocity = Vector::zeros());
+            velocities
+                .iter_mut()
+                .zip(heating.mobile)
+                .filter(|pair| !pair.1)
+                .for_each(|(velocity, _)| *velocity = Vector::zeros());
             add_scaled(positions, timestep, &velocities);
             // Atoms that fly apart are a failed move, which the minimiser will reject.
-            if step % KICK_EVERY == 0 && !(dot(&velocities, &velocities) < fastest * fastest * positions.len() as f64) {
+            if step % KICK_EVERY == 0
+                && !(0.0..fastest * fastest * positions.len() as f64)
+                    .contains(&dot(&velocities, &velocities))
+            {
                 break;
             }
         }
@@ -122,7 +160,10 @@ impl<'a> Walker<'a> {
         let mut radius = 0.6 * length * (self.system.len() as f64).cbrt();
         while positions.len() < self.system.len() {
             let trial = in_ball(random) * radius;
-            if positions.iter().all(|other| (other - trial).norm_squared() > (0.75 * length).powi(2)) {
+            if positions
+                .iter()
+                .all(|other| (other - trial).norm_squared() > (0.75 * length).powi(2))
+            {
                 positions.push(trial);
             } else {
                 radius *= 1.0 + 0.01 / self.system.len() as f64;
@@ -143,14 +184,25 @@ pub fn ceiling(energy: f64, thermal: f64, random: &mut Random) -> f64 {
 }
 
 /// Indices in order of rising score, after noise of this width has been added to each.
-pub fn noisy_order(scores: impl Iterator<Item = (usize, f64)>, noise: f64, random: &mut Random) -> Vec<usize> {
-    let mut scored: Vec<(f64, usize)> = scores.map(|(index, score)| (score + noise * random.random::<f64>(), index)).collect();
+pub fn noisy_order(
+    scores: impl Iterator<Item = (usize, f64)>,
+    noise: f64,
+    random: &mut Random,
+) -> Vec<usize> {
+    let mut scored: Vec<(f64, usize)> =
+        scores.map(|(index, score)| (score + noise * random.random::<f64>(), index)).collect();
     scored.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
     scored.into_iter().map(|(_, index)| index).collect()
 }
 
 /// The index of the lowest score after Gumbel noise: a draw with weights exp(−score/`thermal`).
-pub fn draw(scores: impl Iterator<Item = (usize, f64)>, thermal: f64, random: &mut Random) -> Option<usize> {
-    let noisy = scores.map(|(index, score)| (index, score + thermal * f64::from((-(1.0 - random.random::<f32>()).ln()).ln())));
+pub fn draw(
+    scores: impl Iterator<Item = (usize, f64)>,
+    thermal: f64,
+    random: &mut Random,
+) -> Option<usize> {
+    let noisy = scores.map(|(index, score)| {
+        (index, score + thermal * f64::from((-(1.0 - random.random::<f32>()).ln()).ln()))
+    });
     noisy.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index)
 }

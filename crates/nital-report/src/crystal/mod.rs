@@ -1,14 +1,18 @@
 //! The report of `crystal detect`.
 
+mod album;
 mod fit;
 
-use nital_core::{Frame, Result, Vector};
-use nital_crystal::detect::{Class, ClassId, Classifier, Findings, Model, SURFACE};
+use nital_crystal::detect::auto::{Defect, Measures};
+use nital_crystal::detect::{Class, Classifier, Findings, Model, SURFACE, Shape};
 
 use crate::figure::{Figure, Series, Style};
-use crate::scene::{Layer, Legend, Shot};
-use crate::palette::{self, Color};
-use crate::{Report, Scene, TextTable, grouped};
+use crate::palette::{self, BLUE, Color};
+use crate::{Report, TextTable, counted, grouped};
+pub use album::Album;
+
+/// The largest single defects that the page lists.
+const LISTED: usize = 200;
 
 pub struct Detection<'a> {
     /// What to call the input.
@@ -17,14 +21,41 @@ pub struct Detection<'a> {
     /// `None` if the model came from a file.
     pub findings: Option<&'a Findings>,
     pub classes: &'a [Class],
-    /// The number of each frame, and its atoms in each class.
+    /// The number of each frame, with its atoms in each class, and with its measures.
     pub counts: &'a [(usize, Vec<u64>)],
-    /// The frame to draw, with its labels.
-    pub shown: Option<(&'a Frame, &'a [ClassId])>,
+    pub measures: &'a [(usize, Measures)],
+    /// Those of the last frame.
+    pub defects: &'a [Defect],
 }
 
-fn class_color(id: ClassId) -> Color {
-    if id == SURFACE { palette::GREY } else { palette::color(usize::from(id) - 1) }
+/// A class with a known name has the same colour in every report.
+fn class_color(class: &Class) -> Color {
+    palette::of_name(&class.name)
+        .unwrap_or_else(|| palette::color(usize::from(class.id).saturating_sub(1)))
+}
+
+fn in_words(measures: &Measures) -> String {
+    let area = |size: f64, what: &str| {
+        (size > 0.0).then(|| format!("{} Å² of {what}", grouped(size.round() as u64)))
+    };
+    let lines = format!(
+        "{} Å of dislocation ({:.1e} m⁻²)",
+        grouped(measures.line_length.round() as u64),
+        measures.dislocation_density
+    );
+    let parts = [
+        (measures.line_length > 0.0).then_some(lines),
+        area(measures.fault_area, "stacking fault"),
+        area(measures.twin_area, "twin boundary"),
+        area(measures.grain_boundary_area, "grain boundary"),
+        (measures.vacancies > 0).then(|| counted(measures.vacancies, "vacancy")),
+        (measures.interstitials > 0).then(|| counted(measures.interstitials, "interstitial")),
+    ];
+    match &parts.into_iter().flatten().collect::<Vec<_>>()[..] {
+        [] => "no dislocation, fault, boundary, vacancy or interstitial".to_owned(),
+        [only] => only.clone(),
+        [most @ .., last] => format!("{} and {last}", most.join(", ")),
+    }
 }
 
 impl Detection<'_> {
@@ -32,99 +63,164 @@ impl Detection<'_> {
         self.classes.iter().filter(|class| class.count > 0)
     }
 
-    fn host(&self) -> Option<&Class> {
-        self.present().filter(|class| class.id != SURFACE).max_by_key(|class| class.count)
+    fn method(&self) -> (&'static str, &'static str) {
+        const BARBOT: &str = "Barbot and Gatti, Unsupervised learning for structure detection in plastically deformed crystals";
+        match self.model.classifier {
+            Classifier::Auto(_) => (
+                "Thermal noise is removed where there is any. Patterns of bonds that fill much of the sample are its lattices, and all \
+                 other atoms are named from the geometry of the regions that they form. Known lattices serve only to give names. \
+                 Lengths and areas are estimated from the atoms, and Burgers vectors are not determined.",
+                BARBOT,
+            ),
+            Classifier::BondAngle(_) => (
+                "Each atom is described by the angles between its neighbours, counted in nine ranges (χ0 to χ8). An autoencoder picks \
+                 the counts that matter. K-means and DBSCAN cluster them, and a class is a pair of one cluster from each. Afterwards a \
+                 class is named for the lattice that common neighbour analysis finds in it, or else for its number of neighbours.",
+                BARBOT,
+            ),
+            Classifier::Steinhardt(_) => (
+                "Each atom is described by its neighbour-averaged Steinhardt parameters q1 to q8. An autoencoder reduces them, a Gaussian \
+                 mixture clusters the result, and overlapping components are merged. Afterwards a class is named for the lattice that \
+                 common neighbour analysis finds in it, or else for its number of neighbours.",
+                "Boattini et al. (2019), as applied in appendix B of Barbot and Gatti",
+            ),
+        }
     }
 
-    pub fn report(&self) -> Result<Report> {
-        let total: u64 = self.classes.iter().map(|class| class.count).sum();
+    /// Without an album there are no pictures.
+    pub fn report(&self, album: Option<Album>) -> Report {
+        let (total, is_run) =
+            (self.classes.iter().map(|class| class.count).sum::<u64>(), self.counts.len() > 1);
         let share = |class: &Class| format!("{:.2}%", 100.0 * class.count as f64 / total as f64);
-        let frames = if self.counts.len() > 1 {
-            format!(" in {} frames", self.counts.len())
-        } else {
-            String::new()
-        };
+        let host =
+            self.present().filter(|class| class.id != SURFACE).max_by_key(|class| class.count);
+        let frames =
+            if is_run { format!(" in {} frames", self.counts.len()) } else { String::new() };
         let mut finding = vec![format!(
-            "The {} atoms{frames} fall into {} classes.",
+            "The {} atoms{frames} fall into {}.",
             grouped(total),
-            self.present().count()
+            counted(self.present().count(), "class")
         )];
-        finding.extend(
-            self.host().map(|host| format!("The largest is {} ({}).", host.name, share(host))),
-        );
+        finding.extend(host.map(|host| format!("The largest is {} ({}).", host.name, share(host))));
+        finding.extend(self.measures.last().map(|(_, measures)| {
+            format!(
+                "{} has {}.",
+                if is_run { "The last frame" } else { "The sample" },
+                in_words(measures)
+            )
+        }));
+
+        let is_alloy = self.present().any(|class| class.composition.len() > 1);
         let row = |class: &Class| {
-            let shape = class.shape.map_or("", |shape| shape.name()).to_owned();
-            vec![
+            let composition: Vec<String> = class
+                .composition
+                .iter()
+                .map(|(name, share)| format!("{:.0}% {name}", 100.0 * share))
+                .collect();
+            let cells = [
                 class.id.to_string(),
                 class.name.clone(),
-                shape,
+                class.shape.map_or("", Shape::name).to_owned(),
                 grouped(class.count),
                 share(class),
-            ]
+            ];
+            cells.into_iter().chain(is_alloy.then(|| composition.join(", "))).collect()
         };
-        let mut table = TextTable::new(
-            "Classes",
-            &["class", "name", "shape", "atoms", "share"],
-            self.present().map(row),
-        );
-        table.colors = self.present().map(|class| class_color(class.id)).collect();
+        let header = &["class", "name", "shape", "atoms", "share", "composition"]
+            [..5 + usize::from(is_alloy)];
+        let mut tables = vec![TextTable {
+            colors: self.present().map(class_color).collect(),
+            ..TextTable::new("Classes", header, self.present().map(row))
+        }];
+        tables.extend((!self.defects.is_empty()).then(|| self.defect_table(is_run)));
+        tables.extend(album.as_ref().map(|album| album.comparison(self.classes)));
 
-        let mut figures = Vec::from_iter((self.counts.len() > 1).then(|| self.against_time()));
+        let mut figures = if is_run { self.against_time() } else { Vec::new() };
         figures.extend(
             self.findings
                 .into_iter()
                 .flat_map(|findings| fit::figures(findings, self.model, self.classes)),
         );
-        let (method, citation) = match self.model.classifier {
-            Classifier::BondAngle(_) => (
-                "Each atom is described by the angles between its neighbours, counted in nine ranges (χ0 to χ8). An \
-                 autoencoder picks the counts that matter. K-means and DBSCAN cluster them, and a class is a pair of \
-                 one cluster from each.",
-                "Barbot and Gatti, Unsupervised learning for structure detection in plastically deformed crystals",
-            ),
-            Classifier::Steinhardt(_) => (
-                "Each atom is described by its neighbour-averaged Steinhardt parameters q1 to q8. An autoencoder \
-                 reduces them, a Gaussian mixture clusters the result, and overlapping components are merged.",
-                "Boattini et al. (2019), as applied in appendix B of Barbot and Gatti",
-            ),
-        };
-        let naming = "The classes come from the data alone. Afterwards each is named for the lattice that common \
-                      neighbour analysis finds most in it, or else for its number of neighbours.";
-        Ok(Report {
-            title: format!("Structures in {}", self.source),
+        let ((method, citation), scene) = (
+            self.method(),
+            album.and_then(|album| {
+                album.into_scene(self.classes, host.map_or(SURFACE, |host| host.id))
+            }),
+        );
+        let title = format!("Structures in {}", self.source);
+        Report {
+            title,
             finding,
-            scene: self.shown.map(|(frame, labels)| self.scene(frame, labels)).transpose()?,
+            scene,
             figures,
-            tables: vec![table],
-            methods: vec![method.to_owned(), naming.to_owned()],
+            tables,
+            methods: vec![method.to_owned()],
             citations: vec![citation],
-..Report::default()
-        })
+            ..Report::default()
+        }
     }
 
-    fn against_time(&self) -> Figure {
+    fn defect_table(&self, is_run: bool) -> TextTable {
+        let mut largest: Vec<&Defect> = self.defects.iter().collect();
+        largest.sort_by_key(|defect| std::cmp::Reverse(defect.atoms));
+        largest.truncate(LISTED);
+        let row = |defect: &&Defect| {
+            let sizes =
+                [defect.length, defect.area, Some(defect.x), Some(defect.y), Some(defect.z)]
+                    .map(|value| value.map_or(String::new(), |value| format!("{value:.1}")));
+            [defect.kind.clone(), defect.atoms.to_string()].into_iter().chain(sizes).collect()
+        };
+        let which = if largest.len() < self.defects.len() {
+            format!("The {LISTED} largest of {} defects", grouped(self.defects.len() as u64))
+        } else {
+            "Defects".to_owned()
+        };
+        let header = ["kind", "atoms", "length (Å)", "area (Å²)", "x (Å)", "y (Å)", "z (Å)"];
+        let places = largest.iter().map(|defect| [defect.x, defect.y, defect.z].into()).collect();
+        TextTable {
+            places,
+            ..TextTable::new(
+                &(which + if is_run { " in the last frame" } else { "" }),
+                &header,
+                largest.iter().map(row),
+            )
+        }
+    }
+
+    fn against_time(&self) -> Vec<Figure> {
+        let style = if self.counts.len() > 60 { Style::Line } else { Style::Dotted };
         let series = |class: &Class| {
-            let points = self
-                .counts
-                .iter()
-                .map(|(frame, counts)| [*frame as f64, counts[usize::from(class.id)] as f64]);
-            Series::new(&class.name, Style::Dotted, class_color(class.id), points)
+            let points = self.counts.iter().map(|(frame, counts)| {
+                [
+                    *frame as f64,
+                    counts.get(usize::from(class.id)).map_or(0.0, |&count| count as f64),
+                ]
+            });
+            Series::new(&class.name, style, class_color(class), points)
         };
         let figure = Figure::new(
             "classes_by_frame",
             ["frame", "atoms"],
             "The atoms in each class, frame by frame.",
         );
-        Figure { logarithmic: true, ..figure }.with(self.present().map(series))
-    }
-
-    fn scene(&self, frame: &Frame, labels: &[ClassId]) -> Result<Scene> {
-        let host = self.host().map_or(SURFACE, |host| host.id);
-        let is_defect = |class: ClassId| class != SURFACE && class != host;
-        let any = labels.iter().any(|&class| is_defect(class));
-        let legend = self.classes.iter().map(|class| Legend { name: class.name.clone(), color: class_color(class.id), visible: !any || is_defect(class.id) }).collect();
-        let mut shot = Shot::of_rows(String::new(), frame, 0..frame.len());
-        shot.layers.push(("class".to_owned(), Layer::Classes { legend, codes: labels.iter().map(|&class| class as u8).collect() }));
-        Ok(Scene::new(String::new(), frame, vec![shot]))
+        let mut figures =
+            vec![Figure { logarithmic: true, ..figure }.with(self.present().map(series))];
+        if self.measures.iter().any(|(_, measures)| measures.line_length > 0.0) {
+            let lengths = Series::new(
+                "",
+                style,
+                BLUE,
+                self.measures.iter().map(|(frame, measures)| [*frame as f64, measures.line_length]),
+            );
+            figures.push(
+                Figure::new(
+                    "line_length",
+                    ["frame", "line length (Å)"],
+                    "The length of the dislocations, frame by frame.",
+                )
+                .with([lengths]),
+            );
+        }
+        figures
     }
 }

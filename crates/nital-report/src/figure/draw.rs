@@ -76,7 +76,9 @@ impl Figure {
                 .try_for_each(|(series, place)| draw_legend_entry(&root, series, *place))?;
             let area = root.margin(top, 0, 0, 0);
             match &self.z_label {
-                _ if self.series.iter().any(|series| series.style == Style::Cells) => self.draw_cells(&area)?,
+                _ if self.series.iter().any(|series| series.style == Style::Cells) => {
+                    self.draw_cells(&area)?
+                }
                 Some(z_label) => self.draw_in_space(&area, z_label)?,
                 None => self.draw_in_plane(&area, &root)?,
             }
@@ -206,16 +208,38 @@ impl Figure {
     /// A triangle of squares, each with its value in hundredths.
     fn draw_cells(&self, area: &Area) -> Drawn {
         let (series, left, count) = (&self.series[0], 150, self.categories.len() as i32 - 1);
-        let (width, height, range) = ((WIDTH - left - 16) / count, (HEIGHT - 30) / count, extent(series.depths.iter().copied(), 0.0));
+        let (width, height, range) = (
+            (WIDTH - left - 16) / count,
+            (HEIGHT - 30) / count,
+            extent(series.depths.iter().copied(), 0.0),
+        );
         for (&[x, y], &value) in series.points.iter().zip(&series.depths) {
-            let (corner, share) = ((left + x as i32 * width, (y as i32 - 1) * height + 6), (value - range.start) / (range.end - range.start));
-            area.draw(&Rectangle::new([corner, (corner.0 + width - 1, corner.1 + height - 1)], paint(palette::ramp(share)).filled()))?;
+            let (corner, share) = (
+                (left + x as i32 * width, (y as i32 - 1) * height + 6),
+                (value - range.start) / (range.end - range.start),
+            );
+            area.draw(&Rectangle::new(
+                [corner, (corner.0 + width - 1, corner.1 + height - 1)],
+                paint(palette::ramp(share)).filled(),
+            ))?;
             let ink = text(HPos::Center).color(if share < 0.6 { &WHITE } else { &BLACK });
-            area.draw_text(&tick((100.0 * value).round()), &ink, (corner.0 + width / 2, corner.1 + height / 2))?;
+            area.draw_text(
+                &tick((100.0 * value).round()),
+                &ink,
+                (corner.0 + width / 2, corner.1 + height / 2),
+            )?;
         }
         for (index, pair) in (0..).zip(self.categories.windows(2)) {
-            area.draw_text(&pair[1], &text(HPos::Right), (left - 6, index * height + height / 2 + 6))?;
-            area.draw_text(&pair[0], &text(HPos::Right).transform(FontTransform::Rotate270), (left + index * width + width / 2, count * height + 12))?;
+            area.draw_text(
+                &pair[1],
+                &text(HPos::Right),
+                (left - 6, index * height + height / 2 + 6),
+            )?;
+            area.draw_text(
+                &pair[0],
+                &text(HPos::Right).transform(FontTransform::Rotate270),
+                (left + index * width + width / 2, count * height + 12),
+            )?;
         }
         Ok(())
     }

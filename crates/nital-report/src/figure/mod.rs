@@ -103,8 +103,10 @@ impl Figure {
         for series in &self.series {
             for (index, &[x, y]) in series.points.iter().enumerate() {
                 let x = self.categories.get(x as usize).cloned().unwrap_or_else(|| x.to_string());
-                let named = self.categories.get(y as usize).filter(|_| series.style == Style::Cells);
-let mut row = vec![series.label.clone(), x, named.cloned().unwrap_or_else(|| y.to_string())];
+                let named =
+                    self.categories.get(y as usize).filter(|_| series.style == Style::Cells);
+                let mut row =
+                    vec![series.label.clone(), x, named.cloned().unwrap_or_else(|| y.to_string())];
                 row.extend(
                     series
                         .depths

@@ -30,43 +30,101 @@ fn with_unit(name: &str, unit: &str) -> String {
 
 /// The last indicator comes first: the vibrational ones tell most.
 fn layers(indicators: &Indicators) -> impl Iterator<Item = (String, &[f64])> {
-    INDICATORS.iter().zip(&indicators.columns).map(|((name, unit), values)| (with_unit(name, unit), &values[..])).rev()
+    INDICATORS
+        .iter()
+        .zip(&indicators.columns)
+        .map(|((name, unit), values)| (with_unit(name, unit), &values[..]))
+        .rev()
 }
 
 /// A map of the first of `values`, on which the five atoms that moved most in `event` are marked.
 fn map(frame: &Frame, values: &[(String, &[f64])], event: Option<&Shearing>) -> Scene {
     let mut shot = Shot::of_frame(String::new(), frame, values);
     shot.marked = event.map_or(Vec::new(), |shearing| shearing.events[0].top[..5].to_vec());
-    let marked = if event.is_some() { " The five atoms that moved most in the first event are red." } else { "" };
-    let caption = format!("At first, the {:.0}% of the atoms with the highest {}.{marked}", 100.0 * (1.0 - HIDDEN), values[0].0);
+    let marked = if event.is_some() {
+        " The five atoms that moved most in the first event are red."
+    } else {
+        ""
+    };
+    let caption = format!(
+        "At first, the {:.0}% of the atoms with the highest {}.{marked}",
+        100.0 * (1.0 - HIDDEN),
+        values[0].0
+    );
     Scene { hidden_share: HIDDEN, ..Scene::new(caption, frame, vec![shot]) }
 }
 
 pub fn protocol(potential: &Potential, settings: &QuenchSettings) -> String {
-    let faster = if settings.rate > 1e10 { " The paper cooled at 1e10 K/s; these glasses are less well annealed than its, and yield sooner." } else { "" };
+    let faster = if settings.rate > 1e10 {
+        " The paper cooled at 1e10 K/s; these glasses are less well annealed than its, and yield sooner."
+    } else {
+        ""
+    };
     let QuenchSettings { composition, melt_temperature, final_temperature, rate, .. } = settings;
-    format!("{composition} is cooled from {melt_temperature} to {final_temperature} K at {rate:e} K/s and zero pressure, then minimised at zero stress.{faster} {}", credit(potential))
+    format!(
+        "{composition} is cooled from {melt_temperature} to {final_temperature} K at {rate:e} K/s and zero pressure, then minimised at zero stress.{faster} {}",
+        credit(potential)
+    )
 }
 
-pub fn quench(potential: &Potential, settings: &QuenchSettings, glasses: &[(usize, Glass)]) -> Result<Report> {
+pub fn quench(
+    potential: &Potential,
+    settings: &QuenchSettings,
+    glasses: &[(usize, Glass)],
+) -> Result<Report> {
     let row = |(sample, glass): &(usize, Glass)| {
         let atoms = glass.positions.len() as f64;
-        Ok(vec![sample.to_string(), format!("{:.5}", glass.energy(potential)? / atoms), format!("{:.4}", glass.cell.volume() / atoms)])
+        Ok(vec![
+            sample.to_string(),
+            format!("{:.5}", glass.energy(potential)? / atoms),
+            format!("{:.4}", glass.cell.volume() / atoms),
+        ])
     };
-    let table = TextTable::new("Samples", &["sample", "energy (eV per atom)", "volume (Å³ per atom)"], glasses.iter().map(row).collect::<Result<Vec<_>>>()?);
-    let finding = format!("{} of {} atoms each became glass, and are in the folder `samples`.", counted(glasses.len(), "sample"), grouped(settings.atoms as u64));
+    let table = TextTable::new(
+        "Samples",
+        &["sample", "energy (eV per atom)", "volume (Å³ per atom)"],
+        glasses.iter().map(row).collect::<Result<Vec<_>>>()?,
+    );
+    let finding = format!(
+        "{} of {} atoms each became glass, and are in the folder `samples`.",
+        counted(glasses.len(), "sample"),
+        grouped(settings.atoms as u64)
+    );
     let frame = glasses[0].1.frame();
-    let scene = Some(Scene::new("The first sample.".to_owned(), &frame, vec![Shot::of_frame(String::new(), &frame, &[])]));
-    Ok(Report { scene, tables: vec![table], ..part(format!("Glasses of {}", settings.composition), vec![finding], vec![protocol(potential, settings)]) })
+    let scene = Some(Scene::new(
+        "The first sample.".to_owned(),
+        &frame,
+        vec![Shot::of_frame(String::new(), &frame, &[])],
+    ));
+    Ok(Report {
+        scene,
+        tables: vec![table],
+        ..part(
+            format!("Glasses of {}", settings.composition),
+            vec![finding],
+            vec![protocol(potential, settings)],
+        )
+    })
 }
 
 pub(crate) fn stress_strain(shearing: &Shearing) -> Figure {
     let in_megapascals = |&[strain, stress]: &[f64; 2]| [strain, 1000.0 * stress];
-    let at = |strains: Vec<f64>| shearing.curve.iter().filter(move |point| strains.contains(&point[0])).map(in_megapascals);
-    let figure = Figure::new("stress_strain", ["shear strain", "shear stress (MPa)"], "The stress under athermal quasistatic shear; each dot is a minimum (the paper's figure 1).");
+    let at = |strains: Vec<f64>| {
+        shearing.curve.iter().filter(move |point| strains.contains(&point[0])).map(in_megapascals)
+    };
+    let figure = Figure::new(
+        "stress_strain",
+        ["shear strain", "shear stress (MPa)"],
+        "The stress under athermal quasistatic shear; each dot is a minimum (the paper's figure 1).",
+    );
     let series = [
         Series::new("", Style::Dotted, BLUE, shearing.curve.iter().map(in_megapascals)),
-        Series::new("event", Style::Rings, RED, at(shearing.events.iter().map(|event| event.strain).collect())),
+        Series::new(
+            "event",
+            Style::Rings,
+            RED,
+            at(shearing.events.iter().map(|event| event.strain).collect()),
+        ),
         Series::new("smaller jump", Style::Rings, GREY, at(shearing.small_jumps.clone())),
     ];
     figure.with(series.into_iter().filter(|series| !series.points.is_empty()))
@@ -74,49 +132,104 @@ pub(crate) fn stress_strain(shearing: &Shearing) -> Figure {
 
 fn first_event(shearing: &Shearing, frame: &Frame) -> String {
     let event = &shearing.events[0];
-    format!("The first event is at a strain of {}, where the stress drops by {:.3} MPa around atom {}.", event.strain, 1000.0 * event.stress_drop, frame.ids[event.top[0]])
+    format!(
+        "The first event is at a strain of {}, where the stress drops by {:.3} MPa around atom {}.",
+        event.strain,
+        1000.0 * event.stress_drop,
+        frame.ids[event.top[0]]
+    )
 }
 
 pub fn shear(source: &str, potential: &Potential, frame: &Frame, shearing: &Shearing) -> Report {
     let row = |event: &nital_glass::shear::Event| {
-        let ids: Vec<String> = event.top[..5].iter().map(|&atom| frame.ids[atom].to_string()).collect();
-        vec![format!("{:.5}", event.strain), format!("{:.3}", 1000.0 * event.stress_drop), format!("{:.4}", event.top_d2min[0]), ids.join(" ")]
+        let ids: Vec<String> =
+            event.top[..5].iter().map(|&atom| frame.ids[atom].to_string()).collect();
+        vec![
+            format!("{:.5}", event.strain),
+            format!("{:.3}", 1000.0 * event.stress_drop),
+            format!("{:.4}", event.top_d2min[0]),
+            ids.join(" "),
+        ]
     };
-    let table = TextTable::new("Events", &["strain", "stress drop (MPa)", "highest D²min (Å²)", "top five atoms"], shearing.events.iter().map(row));
+    let table = TextTable::new(
+        "Events",
+        &["strain", "stress drop (MPa)", "highest D²min (Å²)", "top five atoms"],
+        shearing.events.iter().map(row),
+    );
     let d2min: Vec<f64> = shearing.d2min.iter().map(|&value| value.into()).collect();
-    let method = format!("The sample is sheared and minimised in turn. An event is a fall of the stress between consecutive multiples of the strain step. {}", credit(potential));
+    let method = format!(
+        "The sample is sheared and minimised in turn. An event is a fall of the stress between consecutive multiples of the strain step. {}",
+        credit(potential)
+    );
     let scene = Some(map(frame, &[("D²min (Å²)".to_owned(), &d2min)], Some(shearing)));
-    Report { scene, tables: vec![table], figures: vec![stress_strain(shearing)], ..part(format!("Shear of {source}"), vec![first_event(shearing, frame)], vec![method]) }
+    Report {
+        scene,
+        tables: vec![table],
+        figures: vec![stress_strain(shearing)],
+        ..part(format!("Shear of {source}"), vec![first_event(shearing, frame)], vec![method])
+    }
 }
 
 fn histogram(name: &str, label: &str, values: &[f64]) -> Figure {
     const BINS: usize = 40;
-    let (low, high) = (values.iter().copied().fold(f64::INFINITY, f64::min), values.iter().copied().fold(f64::NEG_INFINITY, f64::max));
+    let (low, high) = (
+        values.iter().copied().fold(f64::INFINITY, f64::min),
+        values.iter().copied().fold(f64::NEG_INFINITY, f64::max),
+    );
     let (width, mut counts) = ((high - low) / BINS as f64, [0.0; BINS]);
     values.iter().for_each(|value| counts[(((value - low) / width) as usize).min(BINS - 1)] += 1.0);
-    let steps = (0..BINS).flat_map(|bin| [0.0, 1.0].map(|side| [low + (bin as f64 + side) * width, counts[bin]]));
-    Figure::new(format!("histogram_{name}"), [label, "atoms"], format!("The distribution of {name}.")).with([Series::new("", Style::Line, BLUE, steps)])
+    let steps = (0..BINS)
+        .flat_map(|bin| [0.0, 1.0].map(|side| [low + (bin as f64 + side) * width, counts[bin]]));
+    Figure::new(
+        format!("histogram_{name}"),
+        [label, "atoms"],
+        format!("The distribution of {name}."),
+    )
+    .with([Series::new("", Style::Line, BLUE, steps)])
 }
 
 fn estimates(indicators: &Indicators) -> Option<String> {
     let [vmsd, participation] = indicators.errors?.map(|error| 100.0 * error);
-    Some(format!("The vibrational indicators are estimates, with a standard error per atom of {vmsd:.1}% for the harmonic vMSD and {participation:.1}% for the participation."))
+    Some(format!(
+        "The vibrational indicators are estimates, with a standard error per atom of {vmsd:.1}% for the harmonic vMSD and {participation:.1}% for the participation."
+    ))
 }
 
-pub fn indicators(source: &str, potential: Option<&Potential>, frame: &Frame, indicators: &Indicators) -> Report {
+pub fn indicators(
+    source: &str,
+    potential: Option<&Potential>,
+    frame: &Frame,
+    indicators: &Indicators,
+) -> Report {
     let named = || INDICATORS.iter().zip(&indicators.columns);
     let row = |((name, unit), values): (&(&str, &str), &Vec<f64>)| {
         let mean = values.iter().sum::<f64>() / values.len() as f64;
-        let spread = (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / values.len() as f64).sqrt();
+        let spread = (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>()
+            / values.len() as f64)
+            .sqrt();
         vec![with_unit(name, unit), format!("{mean:.4}"), format!("{spread:.4}")]
     };
-    let finding = format!("Each of the {} atoms has {} indicators.", grouped(frame.len() as u64), indicators.columns.len());
+    let finding = format!(
+        "Each of the {} atoms has {} indicators.",
+        grouped(frame.len() as u64),
+        indicators.columns.len()
+    );
     let without = "Without a potential there are only the five geometric indicators, of the structure as it is.".to_owned();
     Report {
         scene: Some(map(frame, &layers(indicators).collect::<Vec<_>>(), None)),
-        tables: vec![TextTable::new("Indicators", &["indicator", "mean", "standard deviation"], named().map(row))],
-        figures: named().map(|((name, unit), values)| histogram(name, &with_unit(name, unit), values)).collect(),
-        ..part(format!("Indicators of {source}"), [finding].into_iter().chain(estimates(indicators)).collect(), vec![potential.map_or(without, credit)])
+        tables: vec![TextTable::new(
+            "Indicators",
+            &["indicator", "mean", "standard deviation"],
+            named().map(row),
+        )],
+        figures: named()
+            .map(|((name, unit), values)| histogram(name, &with_unit(name, unit), values))
+            .collect(),
+        ..part(
+            format!("Indicators of {source}"),
+            [finding].into_iter().chain(estimates(indicators)).collect(),
+            vec![potential.map_or(without, credit)],
+        )
     }
 }
 
@@ -132,24 +245,68 @@ pub struct Prediction<'a> {
 
 impl Prediction<'_> {
     pub(crate) fn scene(&self) -> Scene {
-        let values: Vec<_> = [("softness".to_owned(), self.softness)].into_iter().chain(layers(self.indicators)).collect();
+        let values: Vec<_> = [("softness".to_owned(), self.softness)]
+            .into_iter()
+            .chain(layers(self.indicators))
+            .collect();
         map(self.frame, &values, self.event)
     }
 
     pub fn report(&self, source: &str, potential: &Potential, trained_on: &str) -> Report {
         let place = |atom: usize| self.frame.positions[atom].map(|x| (x * 10.0).round() / 10.0);
-        let row = |(rank, &atom): (usize, &usize)| [rank.to_string(), self.frame.ids[atom].to_string(), format!("{:.2}", self.softness[atom])].into_iter().chain(place(atom).iter().map(|x| format!("{x:.1}"))).collect();
-        let mut table = TextTable::new("Soft spots", &["rank", "softest atom", "softness", "x (Å)", "y (Å)", "z (Å)"], (1..).zip(self.spots).map(row));
-        table.places = self.spots.iter().map(|&atom| self.frame.cell.map_or(place(atom), |cell| cell.wrapper()(&place(atom)))).collect();
+        let row = |(rank, &atom): (usize, &usize)| {
+            [
+                rank.to_string(),
+                self.frame.ids[atom].to_string(),
+                format!("{:.2}", self.softness[atom]),
+            ]
+            .into_iter()
+            .chain(place(atom).iter().map(|x| format!("{x:.1}")))
+            .collect()
+        };
+        let mut table = TextTable::new(
+            "Soft spots",
+            &["rank", "softest atom", "softness", "x (Å)", "y (Å)", "z (Å)"],
+            (1..).zip(self.spots).map(row),
+        );
+        table.places = self
+            .spots
+            .iter()
+            .map(|&atom| self.frame.cell.map_or(place(atom), |cell| cell.wrapper()(&place(atom))))
+            .collect();
         let (first, at) = (self.frame.ids[self.spots[0]], place(self.spots[0]));
-        let mut finding = vec![format!("The glass is likeliest to yield first around atom {first}, at ({:.1}, {:.1}, {:.1}) Å.", at.x, at.y, at.z)];
+        let mut finding = vec![format!(
+            "The glass is likeliest to yield first around atom {first}, at ({:.1}, {:.1}, {:.1}) Å.",
+            at.x, at.y, at.z
+        )];
         if let Some(shearing) = self.event {
-            let rank = 1 + self.softness.iter().filter(|&&other| other > self.softness[shearing.events[0].top[0]]).count();
-            finding.extend([first_event(shearing, self.frame), format!("That atom ranks {rank} of {} in softness.", grouped(self.frame.len() as u64))]);
+            let rank = 1 + self
+                .softness
+                .iter()
+                .filter(|&&other| other > self.softness[shearing.events[0].top[0]])
+                .count();
+            finding.extend([
+                first_event(shearing, self.frame),
+                format!(
+                    "That atom ranks {rank} of {} in softness.",
+                    grouped(self.frame.len() as u64)
+                ),
+            ]);
         }
-        let method = format!("Softness comes from the undeformed configuration alone, by a model trained on {trained_on}. {}", credit(potential));
-        let figures = [histogram("softness", "softness", self.softness)].into_iter().chain(self.event.map(stress_strain)).collect();
+        let method = format!(
+            "Softness comes from the undeformed configuration alone, by a model trained on {trained_on}. {}",
+            credit(potential)
+        );
+        let figures = [histogram("softness", "softness", self.softness)]
+            .into_iter()
+            .chain(self.event.map(stress_strain))
+            .collect();
         let methods = [method].into_iter().chain(estimates(self.indicators)).collect();
-        Report { scene: Some(self.scene()), tables: vec![table], figures, ..part(format!("Soft spots of {source}"), finding, methods) }
+        Report {
+            scene: Some(self.scene()),
+            tables: vec![table],
+            figures,
+            ..part(format!("Soft spots of {source}"), finding, methods)
+        }
     }
 }

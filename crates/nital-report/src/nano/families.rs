@@ -9,8 +9,16 @@ use crate::still::Still;
 use crate::{Report, TextTable, counted};
 
 /// Each structure's number of atoms of `element` with its family, in order of that number.
-fn along(element: &str, specimens: &[Specimen], families: &Families) -> Vec<(usize, Option<usize>)> {
-    let mut all: Vec<_> = specimens.iter().map(|specimen| specimen.atoms_of(element)).zip(families.labels.iter().copied()).collect();
+fn along(
+    element: &str,
+    specimens: &[Specimen],
+    families: &Families,
+) -> Vec<(usize, Option<usize>)> {
+    let mut all: Vec<_> = specimens
+        .iter()
+        .map(|specimen| specimen.atoms_of(element))
+        .zip(families.labels.iter().copied())
+        .collect();
     all.sort_unstable();
     all.dedup();
     all
@@ -18,7 +26,11 @@ fn along(element: &str, specimens: &[Specimen], families: &Families) -> Vec<(usi
 
 /// The numbers of atoms of `element` at which the family changes.
 pub fn boundaries(element: &str, specimens: &[Specimen], families: &Families) -> Vec<f64> {
-    along(element, specimens, families).windows(2).filter(|pair| pair[0].1 != pair[1].1).map(|pair| (pair[0].0 + pair[1].0) as f64 / 2.0).collect()
+    along(element, specimens, families)
+        .windows(2)
+        .filter(|pair| pair[0].1 != pair[1].1)
+        .map(|pair| (pair[0].0 + pair[1].0) as f64 / 2.0)
+        .collect()
 }
 
 fn map(name: String, specimens: &[Specimen], families: &Families) -> Figure {
@@ -27,18 +39,40 @@ fn map(name: String, specimens: &[Specimen], families: &Families) -> Figure {
         let own = specimens.iter().zip(&families.labels).filter(move |pair| *pair.1 == label);
         own.map(move |(specimen, _)| place(specimen.portrait.signatures.fractions()))
     };
-    let mut series = Vec::from_iter(families.labels.contains(&None).then(|| Series::new("above the cutoff", Style::Points, GREY, members(None))));
-    series.extend((0..families.k).map(|index| Series::new(format!("family {}", index + 1), Style::Points, palette::color(index), members(Some(index)))));
-    series.push(Series::new("centres", Style::Rings, INK, families.families.iter().map(|family| place(family.center))));
+    let mut series = Vec::from_iter(
+        families
+            .labels
+            .contains(&None)
+            .then(|| Series::new("above the cutoff", Style::Points, GREY, members(None))),
+    );
+    series.extend((0..families.k).map(|index| {
+        Series::new(
+            format!("family {}", index + 1),
+            Style::Points,
+            palette::color(index),
+            members(Some(index)),
+        )
+    }));
+    series.push(Series::new(
+        "centres",
+        Style::Rings,
+        INK,
+        families.families.iter().map(|family| place(family.center)),
+    ));
     let mut caption = "Each structure by its shares of twin-plane (422) and fivefold (555) bonds (the paper's figures 3 and 6).";
-    if let Some((mixture, _)) = families.mixture.as_ref().filter(|(_, columns)| columns[..] == [0, 1]) {
+    if let Some((mixture, _)) =
+        families.mixture.as_ref().filter(|(_, columns)| columns[..] == [0, 1])
+    {
         caption = "Each isomer by its shares of twin-plane (422) and fivefold (555) bonds, and each Gaussian at two standard deviations (the paper's figures 8 and 10).";
         for component in &mixture.components {
             let (mean, whitening) = (&component.mean, &component.whitening);
             let point = |step: u32| {
                 let (sine, cosine) = (f64::from(step) * std::f64::consts::TAU / 48.0).sin_cos();
                 let axial = 2.0 * cosine / whitening[0][0];
-                [mean[1] + (2.0 * sine - whitening[1][0] * axial) / whitening[1][1], mean[0] + axial]
+                [
+                    mean[1] + (2.0 * sine - whitening[1][0] * axial) / whitening[1][1],
+                    mean[0] + axial,
+                ]
             };
             series.insert(0, Series::new("", Style::Line, GREY, (0..=48).map(point)));
         }
@@ -47,49 +81,123 @@ fn map(name: String, specimens: &[Specimen], families: &Families) -> Figure {
 }
 
 /// `prefix` begins the names of its files. Ranges of composition count the atoms of `element`.
-pub fn families(source: &str, prefix: &str, element: Option<&str>, specimens: &[Specimen], families: &Families) -> Report {
+pub fn families(
+    source: &str,
+    prefix: &str,
+    element: Option<&str>,
+    specimens: &[Specimen],
+    families: &Families,
+) -> Report {
     let isomers = specimens.iter().all(|specimen| specimen.formula == specimens[0].formula);
     let element = element.unwrap_or(&specimens[0].formula.symbols[0]);
-    let lowest = specimens.iter().filter_map(|specimen| specimen.energy).fold(f64::INFINITY, f64::min);
+    let lowest =
+        specimens.iter().filter_map(|specimen| specimen.energy).fold(f64::INFINITY, f64::min);
     let order = along(element, specimens, families);
     let extent = |family: &Family| {
         if isomers {
-            return specimens[family.representative].energy.map_or(String::new(), |energy| format!("{:.3}", energy - lowest));
+            return specimens[family.representative]
+                .energy
+                .map_or(String::new(), |energy| format!("{:.3}", energy - lowest));
         }
         let runs = order.chunk_by(|a, b| a.1 == b.1).filter(|run| run[0].1 == Some(family.id - 1));
-        let range = |run: &[(usize, _)]| if run.len() == 1 { run[0].0.to_string() } else { format!("{}–{}", run[0].0, run[run.len() - 1].0) };
+        let range = |run: &[(usize, _)]| {
+            if run.len() == 1 {
+                run[0].0.to_string()
+            } else {
+                format!("{}–{}", run[0].0, run[run.len() - 1].0)
+            }
+        };
         runs.map(range).collect::<Vec<_>>().join(", ")
     };
-    let row = |family: &Family| vec![family.id.to_string(), family.count.to_string(), family.describe(), family.ordering.name().to_owned(), extent(family)];
-    let what = if isomers { format!("isomers of {}", specimens[0].formula) } else { "structures".to_owned() };
-    let last = if isomers { "lowest, above best (eV)".to_owned() } else { format!("{element} atoms") };
-    let mut table = TextTable::new(&format!("Families of the {} {what}", families.members()), &["family", "members", "motif", "ordering", &last], families.families.iter().map(row));
+    let row = |family: &Family| {
+        vec![
+            family.id.to_string(),
+            family.count.to_string(),
+            family.describe(),
+            family.ordering.name().to_owned(),
+            extent(family),
+        ]
+    };
+    let what = if isomers {
+        format!("isomers of {}", specimens[0].formula)
+    } else {
+        "structures".to_owned()
+    };
+    let last =
+        if isomers { "lowest, above best (eV)".to_owned() } else { format!("{element} atoms") };
+    let mut table = TextTable::new(
+        &format!("Families of the {} {what}", families.members()),
+        &["family", "members", "motif", "ordering", &last],
+        families.families.iter().map(row),
+    );
     table.colors = (0..families.k).map(palette::color).collect();
-    let subset = |subset: &nital_nano::families::Subset| vec![subset.signatures.clone(), subset.k.to_string(), format!("{:.3}", subset.adjusted_rand)];
-    let subsets = TextTable::new("Other choices of signatures", &["signatures", "families", "agreement with all three (adjusted Rand index)"], families.subsets.iter().map(subset));
+    let subset = |subset: &nital_nano::families::Subset| {
+        vec![
+            subset.signatures.clone(),
+            subset.k.to_string(),
+            format!("{:.3}", subset.adjusted_rand),
+        ]
+    };
+    let subsets = TextTable::new(
+        "Other choices of signatures",
+        &["signatures", "families", "agreement with all three (adjusted Rand index)"],
+        families.subsets.iter().map(subset),
+    );
 
     let score = |name: &str, label: &str, value: fn(&Score) -> Option<f64>| {
-        let points: Vec<_> = families.scores.iter().filter_map(|score| Some([score.k as f64, value(score)?])).collect();
-        let caption = format!("The {label} of the {} {what} against the number of families; the line marks the one chosen (the paper's figures 4A, 7A and 9).", families.members());
-        let figure = Figure::new(format!("{prefix}{name}"), ["families, K", label], caption).marked([families.k as f64]);
+        let points: Vec<_> = families
+            .scores
+            .iter()
+            .filter_map(|score| Some([score.k as f64, value(score)?]))
+            .collect();
+        let caption = format!(
+            "The {label} of the {} {what} against the number of families; the line marks the one chosen (the paper's figures 4A, 7A and 9).",
+            families.members()
+        );
+        let figure = Figure::new(format!("{prefix}{name}"), ["families, K", label], caption)
+            .marked([families.k as f64]);
         (!points.is_empty()).then(|| figure.with([Series::new("", Style::Dotted, BLUE, points)]))
     };
-    let figures = [Some(map(format!("{prefix}family_map"), specimens, families)), score("silhouette", "silhouette", |score| score.silhouette), score("bic", "BIC", |score| score.bic)];
+    let figures = [
+        Some(map(format!("{prefix}family_map"), specimens, families)),
+        score("silhouette", "silhouette", |score| score.silhouette),
+        score("bic", "BIC", |score| score.bic),
+    ];
     let portrait = |family: &Family| {
         let specimen = &specimens[family.representative];
-        let caption = format!("Family {} of the {what}: {}, {}, {}.", family.id, specimen.formula, family.describe(), family.ordering.name());
+        let caption = format!(
+            "Family {} of the {what}: {}, {}, {}.",
+            family.id,
+            specimen.formula,
+            family.describe(),
+            family.ordering.name()
+        );
         (format!("{prefix}family_{}", family.id), caption, Still::with_cutaway(&specimen.frame))
     };
     let method = match families.method {
         Clustering::Kmeans => "K-means, with their number from the silhouette",
-        Clustering::Gmm => "a Gaussian mixture, with their number from the Bayesian information criterion",
+        Clustering::Gmm => {
+            "a Gaussian mixture, with their number from the Bayesian information criterion"
+        }
     };
-    let method = format!("Families come from the fractions of bonds with each common-neighbour signature, by {method}.");
-    let finding = vec![format!("The {} {what} fall into {}.", families.members(), counted(families.k, "family"))];
+    let method = format!(
+        "Families come from the fractions of bonds with each common-neighbour signature, by {method}."
+    );
+    let finding = vec![format!(
+        "The {} {what} fall into {}.",
+        families.members(),
+        counted(families.k, "family")
+    )];
     Report {
         figures: figures.into_iter().flatten().collect(),
-        tables: [table].into_iter().chain(Some(subsets).filter(|table| !table.rows.is_empty())).collect(),
-        scene: Some(particles(specimens.iter().map(|specimen| &specimen.frame), families.families[0].representative)),
+        tables: [table]
+            .into_iter()
+            .chain(Some(subsets).filter(|table| !table.rows.is_empty()))
+            .collect(),
+        scene: Some(particles(
+            specimens.iter().map(|specimen| &specimen.frame),
+            families.families[0].representative,
+        )),
         gallery: families.families.iter().map(portrait).collect(),
         ..part(format!("Families in {source}"), finding, method)
     }

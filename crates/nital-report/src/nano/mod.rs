@@ -15,7 +15,8 @@ use crate::simulation::credit;
 use crate::{Report, Scene, TextTable, counted, grouped};
 pub use families::{boundaries, families};
 
-const PAPER: &str = "Roncaglia, Rapetti and Ferrando, on regression and clustering of AgCu nanoalloys";
+const PAPER: &str =
+    "Roncaglia, Rapetti and Ferrando, on regression and clustering of AgCu nanoalloys";
 const MIXING: &str = "mixing energy (eV)";
 
 fn part(title: String, finding: Vec<String>, method: String) -> Report {
@@ -26,11 +27,25 @@ fn part(title: String, finding: Vec<String>, method: String) -> Report {
 fn particles<'a>(frames: impl Iterator<Item = &'a Frame>, first: usize) -> Scene {
     let frames: Vec<&Frame> = frames.collect();
     let label = |index: usize, frame: &Frame| {
-        let energy = frame.info("energy").and_then(|energy| energy.parse::<f64>().ok()).map_or(String::new(), |energy| format!(", {energy:.4} eV"));
+        let energy = frame
+            .info("energy")
+            .and_then(|energy| energy.parse::<f64>().ok())
+            .map_or(String::new(), |energy| format!(", {energy:.4} eV"));
         format!("{}{energy}", frame.info("formula").map_or(format!("frame {index}"), str::to_owned))
     };
-    let shots: Vec<Shot> = frames.iter().enumerate().map(|(index, frame)| Shot::of_frame(label(index, frame), frame, &[])).collect();
-    Scene { first, ..Scene::new(format!("At first {}, coloured by element.", shots[first].label), frames[first], shots) }
+    let shots: Vec<Shot> = frames
+        .iter()
+        .enumerate()
+        .map(|(index, frame)| Shot::of_frame(label(index, frame), frame, &[]))
+        .collect();
+    Scene {
+        first,
+        ..Scene::new(
+            format!("At first {}, coloured by element.", shots[first].label),
+            frames[first],
+            shots,
+        )
+    }
 }
 
 fn effort(search: &Search) -> String {
@@ -44,7 +59,10 @@ fn effort(search: &Search) -> String {
 }
 
 fn in_words(specimen: &Specimen) -> [&'static str; 2] {
-    [specimen.portrait.motif.map_or("no known motif", |motif| motif.name()), specimen.portrait.ordering.name()]
+    [
+        specimen.portrait.motif.map_or("no known motif", |motif| motif.name()),
+        specimen.portrait.ordering.name(),
+    ]
 }
 
 /// `minima` are the distinct minima of one composition, lowest first.
@@ -57,17 +75,45 @@ pub fn search(search: &Search, best: &Best, minima: &[Specimen]) -> Report {
     let above = |specimen: &Specimen| specimen.energy.unwrap_or(f64::NAN) - best.energy;
     let row = |(rank, specimen): (usize, &Specimen)| {
         let [motif, ordering] = in_words(specimen).map(str::to_owned);
-        vec![rank.to_string(), format!("{:.4}", above(specimen)), motif, ordering, specimen.portrait.symmetry_order.to_string()]
+        vec![
+            rank.to_string(),
+            format!("{:.4}", above(specimen)),
+            motif,
+            ordering,
+            specimen.portrait.symmetry_order.to_string(),
+        ]
     };
-    let table = TextTable::new("The lowest minima", &["frame", "above best (eV)", "motif", "ordering", "symmetry"], minima.iter().enumerate().take(10).map(row));
-    let progress = (1..).zip(&search.history).map(|(round, energies)| [f64::from(round), energies[0]]);
-    let pool = minima.iter().map(|specimen| [specimen.portrait.signatures.fractions()[1], above(specimen)]);
+    let table = TextTable::new(
+        "The lowest minima",
+        &["frame", "above best (eV)", "motif", "ordering", "symmetry"],
+        minima.iter().enumerate().take(10).map(row),
+    );
+    let progress =
+        (1..).zip(&search.history).map(|(round, energies)| [f64::from(round), energies[0]]);
+    let pool = minima
+        .iter()
+        .map(|specimen| [specimen.portrait.signatures.fractions()[1], above(specimen)]);
     let figures = vec![
-        Figure::new("convergence", ["round", "best energy (eV)"], "The best energy after each round.").with([Series::new("", Style::Line, BLUE, progress)]),
-        Figure::new("pool", ["422 fraction", "energy above the best (eV)"], "The minima that were kept.").with([Series::new("", Style::Points, BLUE, pool)]),
+        Figure::new(
+            "convergence",
+            ["round", "best energy (eV)"],
+            "The best energy after each round.",
+        )
+        .with([Series::new("", Style::Line, BLUE, progress)]),
+        Figure::new(
+            "pool",
+            ["422 fraction", "energy above the best (eV)"],
+            "The minima that were kept.",
+        )
+        .with([Series::new("", Style::Points, BLUE, pool)]),
     ];
     let scene = Some(particles(minima.iter().map(|specimen| &specimen.frame), 0));
-    Report { figures, scene, tables: vec![table], ..part(format!("Minima of {formula}"), finding, effort(search)) }
+    Report {
+        figures,
+        scene,
+        tables: vec![table],
+        ..part(format!("Minima of {formula}"), finding, effort(search))
+    }
 }
 
 fn composition_axis(element: &str) -> String {
@@ -77,25 +123,70 @@ fn composition_axis(element: &str) -> String {
 /// `marks` are the compositions at which the family changes, if they are known.
 pub fn sweep(search: &Search, best: &[Best], marks: Vec<f64>) -> Report {
     let (elements, rounds) = (&search.potential().elements, search.history.len() as u64);
-    let points: Vec<(f64, f64)> = best.iter().map(|best| (best.counts[0] as f64, best.energy)).collect();
+    let points: Vec<(f64, f64)> =
+        best.iter().map(|best| (best.counts[0] as f64, best.energy)).collect();
     let (mixing, axis) = (mixing_energies(&points), composition_axis(&elements[0]));
     let deepest = (0..best.len()).min_by(|&a, &b| mixing[a].total_cmp(&mixing[b])).unwrap_or(0);
     let formula = best[deepest].frame.info("formula").unwrap_or("");
     let late = best.iter().filter(|best| 2 * best.round > rounds).count();
     let finding = vec![
-        format!("The mixing energy is negative for {} of {} alloys, and lowest at {formula} ({:.3} eV).", mixing.iter().filter(|&&energy| energy < -1e-9).count(), best.len() - 2, mixing[deepest]),
-        format!("{late} of the {} compositions still improved in the second half of the {}.", best.len(), counted(rounds as usize, "round")),
+        format!(
+            "The mixing energy is negative for {} of {} alloys, and lowest at {formula} ({:.3} eV).",
+            mixing.iter().filter(|&&energy| energy < -1e-9).count(),
+            best.len() - 2,
+            mixing[deepest]
+        ),
+        format!(
+            "{late} of the {} compositions still improved in the second half of the {}.",
+            best.len(),
+            counted(rounds as usize, "round")
+        ),
     ];
     let borders = if marks.is_empty() { "" } else { " Lines mark where the family changes." };
-    let curve = Series::new("", Style::Dotted, BLUE, points.iter().zip(&mixing).map(|(point, &energy)| [point.0, energy]));
-    let found = Series::new("", Style::Points, BLUE, best.iter().map(|best| [best.counts[0] as f64, best.round as f64]));
+    let curve = Series::new(
+        "",
+        Style::Dotted,
+        BLUE,
+        points.iter().zip(&mixing).map(|(point, &energy)| [point.0, energy]),
+    );
+    let found = Series::new(
+        "",
+        Style::Points,
+        BLUE,
+        best.iter().map(|best| [best.counts[0] as f64, best.round as f64]),
+    );
     let last = &search.history[search.history.len() - 1];
-    let unsettled = |energies: &Vec<f64>| energies.iter().zip(last).filter(|(then, now)| **then - **now > 0.01).count() as f64;
-    let settling = Series::new("", Style::Line, BLUE, (1..).zip(&search.history).map(|(round, energies)| [f64::from(round), unsettled(energies)]));
+    let unsettled = |energies: &Vec<f64>| {
+        energies.iter().zip(last).filter(|(then, now)| **then - **now > 0.01).count() as f64
+    };
+    let settling = Series::new(
+        "",
+        Style::Line,
+        BLUE,
+        (1..).zip(&search.history).map(|(round, energies)| [f64::from(round), unsettled(energies)]),
+    );
     let figures = vec![
-        Figure::new("mixing", [&axis, MIXING], format!("The mixing energy of the best structures (the paper's figures 2A and 5).{borders}")).with([curve]).marked(marks),
-        Figure::new("found_in_round", [&axis, "round"], "The round that found each best structure. Late finds are the least certain.").with([found]),
-        Figure::new("convergence", ["round", "compositions"], "How many compositions were still more than 0.01 eV above their final energy.").with([settling]),
+        Figure::new(
+            "mixing",
+            [&axis, MIXING],
+            format!(
+                "The mixing energy of the best structures (the paper's figures 2A and 5).{borders}"
+            ),
+        )
+        .with([curve])
+        .marked(marks),
+        Figure::new(
+            "found_in_round",
+            [&axis, "round"],
+            "The round that found each best structure. Late finds are the least certain.",
+        )
+        .with([found]),
+        Figure::new(
+            "convergence",
+            ["round", "compositions"],
+            "How many compositions were still more than 0.01 eV above their final energy.",
+        )
+        .with([settling]),
     ];
     let scene = Some(particles(best.iter().map(|best| &best.frame), deepest));
     let title = format!("{} nanoalloys of {} atoms", elements.join("-"), best[0].frame.len());
@@ -103,34 +194,78 @@ pub fn sweep(search: &Search, best: &[Best], marks: Vec<f64>) -> Report {
 }
 
 pub fn fit(source: &str, element: &str, fit: &Fit) -> Report {
-    let points = |label: &str, style, color, points: &[(f64, f64)]| Series::new(label, style, color, points.iter().map(|&point| point.into()));
+    let points = |label: &str, style, color, points: &[(f64, f64)]| {
+        Series::new(label, style, color, points.iter().map(|&point| point.into()))
+    };
     let (mut figures, mut rows) = (Vec::new(), Vec::new());
     for split in &fit.splits {
         let (share, parameters) = ((100.0 * split.train_share).round(), split.parameters);
-        let caption = format!("The regression trained on {share}% of the compositions, and those held out to test it (the paper's figures 2B and 5).");
-        figures.push(Figure::new(format!("regression_{share}"), [&composition_axis(element), MIXING], caption).with([
-            points("search", Style::Points, BLUE, &fit.points),
-            points("held out", Style::Points, RED, &split.test),
-            points("regression", Style::Line, palette::INK, &split.curve),
-        ]));
-        let numbers = [parameters.gamma, parameters.c, parameters.epsilon].map(|value| format!("{}", value as f32));
-        rows.push([vec![format!("{share}/{}", 100.0 - share)], numbers.to_vec(), vec![format!("{:.6}", split.r2_train), format!("{:.6}", split.r2_test)]].concat());
+        let caption = format!(
+            "The regression trained on {share}% of the compositions, and those held out to test it (the paper's figures 2B and 5)."
+        );
+        figures.push(
+            Figure::new(
+                format!("regression_{share}"),
+                [&composition_axis(element), MIXING],
+                caption,
+            )
+            .with([
+                points("search", Style::Points, BLUE, &fit.points),
+                points("held out", Style::Points, RED, &split.test),
+                points("regression", Style::Line, palette::INK, &split.curve),
+            ]),
+        );
+        let numbers = [parameters.gamma, parameters.c, parameters.epsilon]
+            .map(|value| format!("{}", value as f32));
+        rows.push(
+            [
+                vec![format!("{share}/{}", 100.0 - share)],
+                numbers.to_vec(),
+                vec![format!("{:.6}", split.r2_train), format!("{:.6}", split.r2_test)],
+            ]
+            .concat(),
+        );
     }
-    let finding = vec![format!("A regression on 80% of the compositions predicts the rest with R² = {:.5}.", fit.splits[0].r2_test)];
+    let finding = vec![format!(
+        "A regression on 80% of the compositions predicts the rest with R² = {:.5}.",
+        fit.splits[0].r2_test
+    )];
     let method = "The mixing energy is fitted by ε-support vector regression with a Gaussian kernel. Its parameters are chosen by five-fold \
                   cross-validation on the training share alone. The table of predictions comes from a fit to all compositions.";
-    let tables = vec![TextTable::new("Regression", &["split", "γ", "C", "ε (eV)", "R² training", "R² test"], rows)];
-    Report { figures, tables, ..part(format!("Mixing energy in {source}"), finding, method.to_owned()) }
+    let tables = vec![TextTable::new(
+        "Regression",
+        &["split", "γ", "C", "ε (eV)", "R² training", "R² test"],
+        rows,
+    )];
+    Report {
+        figures,
+        tables,
+        ..part(format!("Mixing energy in {source}"), finding, method.to_owned())
+    }
 }
 
 /// The probability of each family against temperature.
 pub(crate) fn probabilities(name: String, thermo: &Thermo) -> Figure {
     let series = thermo.families.families.iter().enumerate().map(|(index, family)| {
-        let points = thermo.probabilities.iter().map(|(temperature, shares)| [*temperature, shares[index]]);
-        Series::new(format!("{} {}", family.id, family.describe()), Style::Line, palette::color(index), points)
+        let points =
+            thermo.probabilities.iter().map(|(temperature, shares)| [*temperature, shares[index]]);
+        Series::new(
+            format!("{} {}", family.id, family.describe()),
+            Style::Line,
+            palette::color(index),
+            points,
+        )
     });
-    let (formula, members) = (&thermo.specimens[0].formula, counted(thermo.families.members(), "isomer"));
-    Figure::new(name, ["temperature (K)", "probability"], format!("The families of {formula} against temperature, from {members} (the paper's figure 12).")).with(series)
+    let (formula, members) =
+        (&thermo.specimens[0].formula, counted(thermo.families.members(), "isomer"));
+    Figure::new(
+        name,
+        ["temperature (K)", "probability"],
+        format!(
+            "The families of {formula} against temperature, from {members} (the paper's figure 12)."
+        ),
+    )
+    .with(series)
 }
 
 /// `others` are further compositions, which get a plot each.
@@ -138,15 +273,26 @@ pub fn thermo(potential: &nital_sim::Potential, thermo: &Thermo, others: &[Therm
     let formula = &thermo.specimens[0].formula;
     let lead = |(index, from, to): (usize, f64, f64)| {
         let family = &thermo.families.families[index];
-        format!("From {from} to {to} K the most probable family of {formula} is {}, {}.", family.id, family.describe())
+        format!(
+            "From {from} to {to} K the most probable family of {formula} is {}, {}.",
+            family.id,
+            family.describe()
+        )
     };
     let method = format!(
         "Each distinct minimum is weighted by the harmonic superposition approximation, from its energy, normal modes, moments of inertia and \
          point group. That holds well below melting, and counts only the minima given. {}",
         credit(potential)
     );
-    let mut report = part(format!("{formula} against temperature"), thermo.leaders().into_iter().map(lead).collect(), method);
+    let mut report = part(
+        format!("{formula} against temperature"),
+        thermo.leaders().into_iter().map(lead).collect(),
+        method,
+    );
     report.figures.push(probabilities("probabilities".to_owned(), thermo));
-    report.appendix = others.iter().map(|other| probabilities(format!("probabilities/{}", other.specimens[0].formula), other)).collect();
+    report.appendix = others
+        .iter()
+        .map(|other| probabilities(format!("probabilities/{}", other.specimens[0].formula), other))
+        .collect();
     report.join(families("", "isomer_", None, &thermo.specimens, &thermo.families))
 }

@@ -86,8 +86,13 @@ impl Potential {
 
     fn parse(path: &Path, text: Arc<str>) -> Result<Potential> {
         let potential = match path.extension() {
-            Some(extension) if extension.eq_ignore_ascii_case("toml") => gupta_file::parse_toml(path, &text),
-            _ => eam_file::read(&mut Lines::new(std::io::Cursor::new(Arc::<[u8]>::from(text.clone())), path)?),
+            Some(extension) if extension.eq_ignore_ascii_case("toml") => {
+                gupta_file::parse_toml(path, &text)
+            }
+            _ => eam_file::read(&mut Lines::new(
+                std::io::Cursor::new(Arc::<[u8]>::from(text.clone())),
+                path,
+            )?),
         };
         Ok(Potential { text: Some(text), ..potential? })
     }
@@ -105,7 +110,11 @@ impl Potential {
         Ok(Potential {
             name: name.to_owned(),
             citation: citation.to_owned(),
-            elements, masses, form, text: None })
+            elements,
+            masses,
+            form,
+            text: None,
+        })
     }
 
     /// The same potential for just these elements, in this order.

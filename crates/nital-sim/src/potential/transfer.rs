@@ -18,9 +18,13 @@ impl<'de> Deserialize<'de> for Potential {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         /// A worker gets the same potential with every unit, and parses it once.
         static LAST: Mutex<Option<Potential>> = Mutex::new(None);
-        let (name, text, elements) = <(String, Option<String>, Vec<String>)>::deserialize(deserializer)?;
+        let (name, text, elements) =
+            <(String, Option<String>, Vec<String>)>::deserialize(deserializer)?;
         let mut last = LAST.lock().map_err(D::Error::custom)?;
-        let whole = match (last.take().filter(|last| last.name == name && last.text.as_deref() == text.as_deref()), text) {
+        let whole = match (
+            last.take().filter(|last| last.name == name && last.text.as_deref() == text.as_deref()),
+            text,
+        ) {
             (Some(known), _) => Ok(known),
             (None, Some(text)) => Potential::parse(Path::new(&name), text.into()),
             (None, None) => Potential::load(&name),

@@ -42,7 +42,12 @@ fn load<S: Simd>(simd: S, [x, y, z]: &[Line; 3]) -> [f32x16<S>; 3] {
 impl Spring {
     /// The relative displacement of its ends, and that along it.
     #[inline(always)]
-    fn stretch<S: Simd>(&self, simd: S, own: [f32x16<S>; 3], block: &[[Line; 3]]) -> ([f32x16<S>; 3], f32x16<S>) {
+    fn stretch<S: Simd>(
+        &self,
+        simd: S,
+        own: [f32x16<S>; 3],
+        block: &[[Line; 3]],
+    ) -> ([f32x16<S>; 3], f32x16<S>) {
         let ([x, y, z], [a, b, c]) = (load(simd, &block[self.other as usize]), self.direction);
         let change = [x - own[0], y - own[1], z - own[2]];
         (change, change[0].mul_add(a, change[1].mul_add(b, change[2] * c)))
@@ -68,13 +73,20 @@ pub(super) fn dot(a: &Block, b: &Block) -> [f32; LANES] {
 
 /// Removes from each vector its part along a translation in which atom i moves by `weights[i]`.
 pub(super) fn remove_translation(block: &mut Block, weights: &[f32]) {
-    let (mut sums, norm) = ([[0.0f64; LANES]; 3], weights.iter().map(|&weight| f64::from(weight * weight)).sum::<f64>());
+    let (mut sums, norm) = (
+        [[0.0f64; LANES]; 3],
+        weights.iter().map(|&weight| f64::from(weight * weight)).sum::<f64>(),
+    );
     for (atom, &weight) in block.iter().zip(weights) {
-        (0..3).for_each(|axis| (0..LANES).for_each(|lane| sums[axis][lane] += f64::from(weight * atom[axis].0[lane])));
+        (0..3).for_each(|axis| {
+            (0..LANES).for_each(|lane| sums[axis][lane] += f64::from(weight * atom[axis].0[lane]))
+        });
     }
     let means = sums.map(|axis| axis.map(|sum| (sum / norm) as f32));
     for (atom, &weight) in block.iter_mut().zip(weights) {
-        (0..3).for_each(|axis| (0..LANES).for_each(|lane| atom[axis].0[lane] -= weight * means[axis][lane]));
+        (0..3).for_each(|axis| {
+            (0..LANES).for_each(|lane| atom[axis].0[lane] -= weight * means[axis][lane])
+        });
     }
 }
 
@@ -131,35 +143,54 @@ impl BlockHessian {
         let mut solutions = Vec::new();
         for forces in forces.chunks(LANES) {
             let (mut residual, uniform) = (self.zeros(), vec![1.0; self.springs.len()]);
-            let sizes: Vec<f64> = forces.iter().map(|force| crate::max_norm(force).max(f64::MIN_POSITIVE)).collect();
+            let sizes: Vec<f64> =
+                forces.iter().map(|force| crate::max_norm(force).max(f64::MIN_POSITIVE)).collect();
             for (lane, force) in forces.iter().enumerate() {
-                residual.iter_mut().zip(force).for_each(|(atom, force)| (0..3).for_each(|axis| atom[axis].0[lane] = (force[axis] / sizes[lane]) as f32));
+                residual.iter_mut().zip(force).for_each(|(atom, force)| {
+                    (0..3).for_each(|axis| atom[axis].0[lane] = (force[axis] / sizes[lane]) as f32)
+                });
             }
             remove_translation(&mut residual, &uniform);
             let mut solution = self.descend(residual)?;
             remove_translation(&mut solution, &uniform);
-            let lane = |lane: usize| solution.iter().map(|atom| Vector::from_fn(|axis, _| f64::from(atom[axis].0[lane]) * sizes[lane])).collect();
+            let lane = |lane: usize| {
+                solution
+                    .iter()
+                    .map(|atom| {
+                        Vector::from_fn(|axis, _| f64::from(atom[axis].0[lane]) * sizes[lane])
+                    })
+                    .collect()
+            };
             solutions.extend((0..forces.len()).map(lane));
         }
         Ok(solutions)
     }
 
     fn descend(&self, mut residual: Block) -> Result<Block> {
-        let (mut solution, mut direction, mut product) = (self.zeros(), residual.clone(), self.zeros());
+        let (mut solution, mut direction, mut product) =
+            (self.zeros(), residual.clone(), self.zeros());
         let first = dot(&residual, &residual);
         let mut squares = first;
         for iteration in 0.. {
-            let active: [bool; LANES] = std::array::from_fn(|lane| squares[lane] > TOLERANCE * TOLERANCE * first[lane]);
+            let active: [bool; LANES] =
+                std::array::from_fn(|lane| squares[lane] > TOLERANCE * TOLERANCE * first[lane]);
             if !active.contains(&true) {
                 break;
             }
-            ensure!(iteration < MAX_ITERATIONS, "the response to strain does not converge: the structure is on the verge of an instability");
+            ensure!(
+                iteration < MAX_ITERATIONS,
+                "the response to strain does not converge: the structure is on the verge of an instability"
+            );
             self.apply(&direction, &mut product);
             let curvatures = dot(&direction, &product);
             if (0..LANES).any(|lane| active[lane] && curvatures[lane] <= 0.0) {
                 return Err(saddle());
             }
-            let ratio = |above: [f32; LANES], below: [f32; LANES]| std::array::from_fn(|lane| if active[lane] { above[lane] / below[lane] } else { 0.0 });
+            let ratio = |above: [f32; LANES], below: [f32; LANES]| {
+                std::array::from_fn(
+                    |lane| if active[lane] { above[lane] / below[lane] } else { 0.0 },
+                )
+            };
             let steps: [f32; LANES] = ratio(squares, curvatures);
             combine(&mut solution, [1.0; LANES], steps, &direction);
             combine(&mut residual, [1.0; LANES], steps.map(|step| -step), &product);

@@ -26,12 +26,19 @@ pub struct Minimum {
 /// The mass-weighted Hessian with the rigid motions raised to the top of the spectrum, and their number.
 fn dynamical_matrix(system: &System, positions: &[Vector]) -> Result<(DMatrix<f64>, usize)> {
     let roots = DVector::from_fn(3 * system.len(), |row, _| system.masses[row / 3].sqrt());
-    let mut matrix = Hessian::new(system, positions, None)?.assemble()?.component_div(&(&roots * roots.transpose())) * ACCELERATION;
-    let (top, mut rigid) = (2.0 * matrix.abs().column_sum().max().max(1.0), Vec::<DVector<f64>>::new());
+    let mut matrix = Hessian::new(system, positions, None)?
+        .assemble()?
+        .component_div(&(&roots * roots.transpose()))
+        * ACCELERATION;
+    let (top, mut rigid) =
+        (2.0 * matrix.abs().column_sum().max().max(1.0), Vec::<DVector<f64>>::new());
     for motion in 0..6 {
         let axis = Vector::ith(motion % 3, 1.0);
-        let shift = |atom: usize| if motion < 3 { axis } else { axis.cross(&(positions[atom] - positions[0])) };
-        let mut vector = DVector::from_fn(roots.len(), |row, _| roots[row] * shift(row / 3)[row % 3]);
+        let shift = |atom: usize| {
+            if motion < 3 { axis } else { axis.cross(&(positions[atom] - positions[0])) }
+        };
+        let mut vector =
+            DVector::from_fn(roots.len(), |row, _| roots[row] * shift(row / 3)[row % 3]);
         rigid.iter().for_each(|earlier| vector.axpy(-earlier.dot(&vector), earlier, 1.0));
         rigid.extend(vector.try_normalize(1e-4 * roots[0]));
     }
@@ -42,7 +49,8 @@ fn dynamical_matrix(system: &System, positions: &[Vector]) -> Result<(DMatrix<f6
 impl Minimum {
     /// Relaxes in f64, and goes on downhill from any saddle.
     pub fn nearest(system: &System, positions: &[Vector]) -> Result<Minimum> {
-        let (mut positions, settings) = (positions.to_vec(), RelaxSettings { tolerance: 1e-6, ..defaults() });
+        let (mut positions, settings) =
+            (positions.to_vec(), RelaxSettings { tolerance: 1e-6, ..defaults() });
         // Clusters are done side by side, each on one thread.
         faer::set_global_parallelism(faer::Par::Seq);
         let failed = |_| invalid!("the normal modes cannot be found");
@@ -50,21 +58,36 @@ impl Minimum {
             let relaxed = relax(system, &positions, None, &settings)?;
             positions = relaxed.positions;
             let (matrix, rigid) = dynamical_matrix(system, &positions)?;
-            let view = MatRef::from_column_major_slice(matrix.as_slice(), matrix.nrows(), matrix.ncols());
+            let view =
+                MatRef::from_column_major_slice(matrix.as_slice(), matrix.nrows(), matrix.ncols());
             let mut squares = view.self_adjoint_eigenvalues(Side::Lower).map_err(failed)?;
             squares.truncate(squares.len() - rigid);
-            let (lowest, highest) = (squares.first().copied().unwrap_or(1.0), squares.last().copied().unwrap_or(0.0));
+            let (lowest, highest) =
+                (squares.first().copied().unwrap_or(1.0), squares.last().copied().unwrap_or(0.0));
             if lowest > FLAT * highest {
                 let frequencies = squares.into_iter().map(f64::sqrt).collect();
-                return Ok(Minimum { positions, energy: relaxed.energy, frequencies, was_saddle: escapes > 0 });
+                return Ok(Minimum {
+                    positions,
+                    energy: relaxed.energy,
+                    frequencies,
+                    was_saddle: escapes > 0,
+                });
             } else if lowest >= -FLAT * highest {
-                return Err(invalid!("some atoms move freely, so the cluster is in pieces and has no harmonic modes"));
+                return Err(invalid!(
+                    "some atoms move freely, so the cluster is in pieces and has no harmonic modes"
+                ));
             }
             let modes = view.self_adjoint_eigen(Side::Lower).map_err(failed)?;
-            let component = |atom: usize| Vector::from_fn(|axis, _| modes.U()[(3 * atom + axis, 0)] / system.masses[atom].sqrt());
+            let component = |atom: usize| {
+                Vector::from_fn(|axis, _| {
+                    modes.U()[(3 * atom + axis, 0)] / system.masses[atom].sqrt()
+                })
+            };
             let unstable: Vec<Vector> = (0..system.len()).map(component).collect();
             add_scaled(&mut positions, 0.1 / max_norm(&unstable), &unstable);
         }
-        Err(invalid!("the cluster is still on a saddle after {MAX_ESCAPES} moves along its unstable modes"))
+        Err(invalid!(
+            "the cluster is still on a saddle after {MAX_ESCAPES} moves along its unstable modes"
+        ))
     }
 }

@@ -32,17 +32,34 @@ fn inverse_factor(hessian: &Hessian, par: Par) -> Result<Vec<f32>> {
             (3 * atom..size).for_each(|row| column[row] = blocks[row / 3][(row % 3, axis)] as f32);
         }
     });
-    let mut scratch = MemBuffer::new(cholesky_in_place_scratch::<f32>(size, par, Default::default()));
+    let mut scratch =
+        MemBuffer::new(cholesky_in_place_scratch::<f32>(size, par, Default::default()));
     let view = MatMut::from_column_major_slice_mut(&mut factor, size, size);
-    cholesky_in_place(view, Default::default(), par, MemStack::new(&mut scratch), Default::default()).map_err(|_| saddle())?;
+    cholesky_in_place(
+        view,
+        Default::default(),
+        par,
+        MemStack::new(&mut scratch),
+        Default::default(),
+    )
+    .map_err(|_| saddle())?;
     let mut inverse = vec![0.0f32; size * size];
-    invert_lower_triangular(MatMut::from_column_major_slice_mut(&mut inverse, size, size), MatRef::from_column_major_slice(&factor, size, size), par);
+    invert_lower_triangular(
+        MatMut::from_column_major_slice_mut(&mut inverse, size, size),
+        MatRef::from_column_major_slice(&factor, size, size),
+        par,
+    );
     Ok(inverse)
 }
 
 /// The eigenvectors of the `count` highest eigenvalues of a symmetric operator, within the space
 /// at right angles to the orthonormal columns of `excluded`.
-fn highest_modes(apply: impl Fn(MatRef<f64>) -> Mat<f64>, excluded: Mat<f64>, count: usize, par: Par) -> Result<Mat<f64>> {
+fn highest_modes(
+    apply: impl Fn(MatRef<f64>) -> Mat<f64>,
+    excluded: Mat<f64>,
+    count: usize,
+    par: Par,
+) -> Result<Mat<f64>> {
     let (size, skipped, random) = (excluded.nrows(), excluded.ncols(), &mut random::stream(0, &[]));
     let (mut basis, mut projected) = (excluded, Mat::<f64>::zeros(0, 0));
     let mut noise = move |width| Mat::from_fn(size, width, |_, _| random.random_range(-1.0..1.0));
@@ -59,7 +76,8 @@ fn highest_modes(apply: impl Fn(MatRef<f64>) -> Mat<f64>, excluded: Mat<f64>, co
     let mut block = noise(WIDTH);
     loop {
         // A trace of noise keeps the block of full rank where a symmetric solid's space closes.
-        block = block.subcols(0, WIDTH.min(size - basis.ncols())) + noise(WIDTH.min(size - basis.ncols())) * (1e-9 * block.norm_max());
+        block = block.subcols(0, WIDTH.min(size - basis.ncols()))
+            + noise(WIDTH.min(size - basis.ncols())) * (1e-9 * block.norm_max());
         for _ in 0..2 {
             deflate(basis.as_ref(), &mut block);
             block = block.qr().compute_thin_Q();
@@ -68,14 +86,24 @@ fn highest_modes(apply: impl Fn(MatRef<f64>) -> Mat<f64>, excluded: Mat<f64>, co
         basis.resize_with(size, first + width, |row, column| block[(row, column - first)]);
         block = apply(block.as_ref());
         let (parts, known) = (deflate(basis.as_ref(), &mut block), first + width - skipped);
-        projected.resize_with(known, known, |row, column| parts[(row.min(column) + skipped, row.max(column) + width - known)]);
-        if known < (3 * count).min(size - skipped) || (known % (3 * WIDTH) != 0 && known < size - skipped) {
+        projected.resize_with(known, known, |row, column| {
+            parts[(row.min(column) + skipped, row.max(column) + width - known)]
+        });
+        if known < (3 * count).min(size - skipped)
+            || (known % (3 * WIDTH) != 0 && known < size - skipped)
+        {
             continue;
         }
-        let ritz = projected.self_adjoint_eigen(Side::Lower).map_err(|_| invalid!("the soft modes cannot be found"))?;
+        let ritz = projected
+            .self_adjoint_eigen(Side::Lower)
+            .map_err(|_| invalid!("the soft modes cannot be found"))?;
         let wanted = ritz.U().subcols(known - count, count);
         let residuals = &block * wanted.subrows(known - width, width);
-        if known == size - skipped || (0..count).all(|mode| residuals.col(mode).norm_l2() < TOLERANCE * ritz.S()[known - count + mode]) {
+        if known == size - skipped
+            || (0..count).all(|mode| {
+                residuals.col(mode).norm_l2() < TOLERANCE * ritz.S()[known - count + mode]
+            })
+        {
             return Ok(basis.subcols(skipped, known) * wanted);
         }
     }
@@ -87,26 +115,65 @@ impl Softness {
 
     pub fn exact(hessian: &Hessian, masses: &[f64], modes: usize) -> Result<Softness> {
         let (atoms, size) = (masses.len(), 3 * masses.len());
-        ensure!((2..=Self::MAX_DENSE_ATOMS).contains(&atoms), "the whole Hessian takes 2 to {} atoms", Self::MAX_DENSE_ATOMS);
+        ensure!(
+            (2..=Self::MAX_DENSE_ATOMS).contains(&atoms),
+            "the whole Hessian takes 2 to {} atoms",
+            Self::MAX_DENSE_ATOMS
+        );
         faer::set_global_parallelism(Par::Seq);
         let par = if rayon::current_num_threads() > 1 { Par::rayon(0) } else { Par::Seq };
         let values = inverse_factor(hessian, par)?;
-        let diagonal = |row: usize| values[row * size..][row..size].iter().map(|&value| f64::from(value).powi(2)).sum::<f64>() - 1.0 / (PIN * atoms as f64);
-        let compliance = (0..atoms).into_par_iter().map(|atom| (3 * atom..3 * atom + 3).map(diagonal).sum()).collect();
+        let diagonal = |row: usize| {
+            values[row * size..][row..size]
+                .iter()
+                .map(|&value| f64::from(value).powi(2))
+                .sum::<f64>()
+                - 1.0 / (PIN * atoms as f64)
+        };
+        let compliance = (0..atoms)
+            .into_par_iter()
+            .map(|atom| (3 * atom..3 * atom + 3).map(diagonal).sum())
+            .collect();
 
         // At right angles to the translations, the inverse of the dynamical matrix is √M L⁻ᵀ L⁻¹ √M.
-        let (inverse, root) = (MatRef::from_column_major_slice(&values, size, size), |row: usize| masses[row / 3].sqrt());
+        let (inverse, root) =
+            (MatRef::from_column_major_slice(&values, size, size), |row: usize| {
+                masses[row / 3].sqrt()
+            });
         let apply = |block: MatRef<f64>| {
-            let mut narrow = Mat::from_fn(size, block.ncols(), |row, column| (block[(row, column)] * root(row)) as f32);
-            for (factor, shape) in [(inverse, BlockStructure::TriangularLower), (inverse.transpose(), BlockStructure::TriangularUpper)] {
+            let mut narrow = Mat::from_fn(size, block.ncols(), |row, column| {
+                (block[(row, column)] * root(row)) as f32
+            });
+            for (factor, shape) in [
+                (inverse, BlockStructure::TriangularLower),
+                (inverse.transpose(), BlockStructure::TriangularUpper),
+            ] {
                 let input = narrow.clone();
-                triangular::matmul(&mut narrow, BlockStructure::Rectangular, Accum::Replace, factor, shape, &input, BlockStructure::Rectangular, 1.0, par);
+                triangular::matmul(
+                    &mut narrow,
+                    BlockStructure::Rectangular,
+                    Accum::Replace,
+                    factor,
+                    shape,
+                    &input,
+                    BlockStructure::Rectangular,
+                    1.0,
+                    par,
+                );
             }
-            Mat::from_fn(size, block.ncols(), |row, column| f64::from(narrow[(row, column)]) * root(row))
+            Mat::from_fn(size, block.ncols(), |row, column| {
+                f64::from(narrow[(row, column)]) * root(row)
+            })
         };
         let total = masses.iter().sum::<f64>().sqrt();
-        let found = highest_modes(apply, Mat::from_fn(size, 3, |row, axis| f64::from(row % 3 == axis) * root(row) / total), modes, par)?;
-        let participation = (0..atoms).map(|atom| found.subrows(3 * atom, 3).squared_norm_l2()).collect();
+        let found = highest_modes(
+            apply,
+            Mat::from_fn(size, 3, |row, axis| f64::from(row % 3 == axis) * root(row) / total),
+            modes,
+            par,
+        )?;
+        let participation =
+            (0..atoms).map(|atom| found.subrows(3 * atom, 3).squared_norm_l2()).collect();
         Ok(Softness { compliance, participation, errors: [0.0; 2] })
     }
 }

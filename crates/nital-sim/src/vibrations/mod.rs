@@ -21,5 +21,7 @@ pub struct Softness {
 }
 
 fn saddle() -> Error {
-    invalid!("the structure is a saddle and not a minimum, as one of its modes is unstable; displace its atoms slightly and relax it")
+    invalid!(
+        "the structure is a saddle and not a minimum, as one of its modes is unstable; displace its atoms slightly and relax it"
+    )
 }

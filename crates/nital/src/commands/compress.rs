@@ -34,7 +34,7 @@ pub struct Compress {
     #[command(flatten)]
     settings: CompressSettings,
     /// The method of detection on the frames
-    #[arg(long, default_value = "bond-angle")]
+    #[arg(long, default_value = "auto")]
     method: Method,
     /// The format of the labelled atoms: dump, xyz, csv or parquet
     #[arg(long, default_value = "dump", value_parser = parse_atoms_format)]

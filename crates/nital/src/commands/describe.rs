@@ -33,7 +33,10 @@ impl Describe {
     pub fn run(&self, context: &Context) -> Result<Outcome> {
         let trajectory = self.input.trajectory(&self.files);
         let inputs: Vec<PathBuf> = self.files.iter().chain(&self.reference).cloned().collect();
-        let first_frame = |path: &PathBuf| Trajectory { paths: vec![path.clone()], range: "0".parse()?, ..trajectory.clone() }.single(context.progress);
+        let first_frame = |path: &PathBuf| {
+            Trajectory { paths: vec![path.clone()], range: "0".parse()?, ..trajectory.clone() }
+                .single(context.progress)
+        };
         let reference = self.reference.as_ref().map(first_frame).transpose()?;
         let open = |path: &PathBuf| {
             protect(&inputs, path).and_then(|()| Writer::create(path, self.format))

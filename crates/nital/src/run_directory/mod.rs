@@ -170,7 +170,11 @@ impl<'a> RunDirectory<'a> {
         self.write(name, bytes)
     }
 
-    pub fn write_frames<'f>(&mut self, name: &str, frames: impl IntoIterator<Item = &'f Frame>) -> Result<()> {
+    pub fn write_frames<'f>(
+        &mut self,
+        name: &str,
+        frames: impl IntoIterator<Item = &'f Frame>,
+    ) -> Result<()> {
         nital_io::Writer::save_frames(&self.stage(name)?, frames, self.context.progress)
     }
 
@@ -205,7 +209,12 @@ impl<'a> RunDirectory<'a> {
         self.write(SUMMARY, format!("{summary:#}\n"))?;
         // What is left of an earlier run would pass for part of this one.
         self.clear_foreign_state()?;
-        for stale in self.previous.iter().filter(|name| !self.staged.contains(name)).map(|name| self.path.join(name)) {
+        for stale in self
+            .previous
+            .iter()
+            .filter(|name| !self.staged.contains(name))
+            .map(|name| self.path.join(name))
+        {
             if protect(&self.inputs, &stale).is_ok() && stale.is_file() {
                 fs::remove_file(&stale).map_err(Error::io(&stale))?;
             }
@@ -218,7 +227,10 @@ impl<'a> RunDirectory<'a> {
     /// Adds the report and the summary, and moves everything into place.
     pub fn finish(mut self, results: impl Serialize, report: &Report) -> Result<Outcome> {
         if self.context.report {
-            report.files(&self.context.command_line).into_iter().try_for_each(|(name, bytes)| self.write(&name, bytes))?;
+            report
+                .files(&self.context.command_line)
+                .into_iter()
+                .try_for_each(|(name, bytes)| self.write(&name, bytes))?;
         }
         let summary = self.commit(results)?;
         let table = report.tables.first().map_or(String::new(), |table| format!("\n{table}"));

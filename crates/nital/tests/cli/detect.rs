@@ -80,7 +80,7 @@ fn bad_settings_and_models_are_refused() {
         ("a.xyz --model damaged.json", 1, "damaged"),
         ("a.xyz --model fit/summary.json", 1, "expected a crystal model, got a summary"),
         ("a.xyz --model fit/model.json --clusters 3", 2, "cannot be used with"),
-        ("a.xyz --bottleneck 10", 1, "--bottleneck must be 1 to 9"),
+        ("a.xyz --method bond-angle --bottleneck 10", 1, "--bottleneck must be 1 to 9"),
         ("lone.xyz --method bond-angle", 1, "all count as surface"),
         ("missing.xyz", 1, "missing.xyz: No such file"),
     ] {

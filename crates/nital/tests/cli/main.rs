@@ -1,7 +1,9 @@
 //! The program as a user runs it, in a scratch folder.
 
+mod auto;
 mod detect;
 mod files;
+mod nano;
 mod simulation;
 
 use std::path::PathBuf;

@@ -122,7 +122,7 @@ fn a_small_cube_yields_by_faulting_and_can_be_carried_on() {
         .map(|text| text.parse().unwrap())
         .collect();
     assert!(
-        strains.iter().filter(|saved| (-0.0012..0.0052).contains(&(*saved - strain))).count() >= 12
+        strains.iter().filter(|saved| (-0.0032..0.0042).contains(&(*saved - strain))).count() >= 12
     );
     let faulted = |frame: &str| {
         folder.run(&format!("describe parts/atoms.dump --frames {frame}"))["counts"]["cna"]["hcp"]

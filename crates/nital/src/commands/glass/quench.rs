@@ -38,25 +38,48 @@ pub enum Start<'a> {
 
 impl QuenchOptions {
     /// Says how long `samples` will take, with `analysis` seconds of one core for each beyond its quench.
-    pub fn start<'a>(&self, command: &str, more: impl Serialize, samples: usize, analysis: f64, context: &'a Context) -> Result<Start<'a>> {
-        let potential = choose_potential(self.potential.as_deref(), &self.settings.composition.symbols, "EAM")?;
+    pub fn start<'a>(
+        &self,
+        command: &str,
+        more: impl Serialize,
+        samples: usize,
+        analysis: f64,
+        context: &'a Context,
+    ) -> Result<Start<'a>> {
+        let potential =
+            choose_potential(self.potential.as_deref(), &self.settings.composition.symbols, "EAM")?;
         let quench = Quench::new(&potential, &self.settings, context.seed)?;
-        let (core_seconds, threads) = (samples as f64 * (quench.core_seconds()? + analysis), rayon::current_num_threads());
+        let (core_seconds, threads) =
+            (samples as f64 * (quench.core_seconds()? + analysis), rayon::current_num_threads());
         let seconds = core_seconds / threads as f64;
-        let text = format!("{} will take about {} on {}.", counted(samples, "sample"), duration(seconds), counted(threads, "thread"));
+        let text = format!(
+            "{} will take about {} on {}.",
+            counted(samples, "sample"),
+            duration(seconds),
+            counted(threads, "thread")
+        );
         if self.estimate {
             let summary = json!({"samples": samples, "seconds": seconds, "core_hours": core_seconds / 3600.0});
             return Ok(Start::Estimate(Outcome { summary, text: text + "\n", saved: false }));
         }
         let inputs = Vec::from_iter(self.potential.as_deref().and_then(potential_file));
-        let directory = RunDirectory::open(&self.output, command, &inputs, merged(merged(&self.settings, json!({"potential": potential.name})), more), context)?;
+        let directory = RunDirectory::open(
+            &self.output,
+            command,
+            &inputs,
+            merged(merged(&self.settings, json!({"potential": potential.name})), more),
+            context,
+        )?;
         context.progress.note(&text);
         Ok(Start::Run(Box::new((directory, potential, quench))))
     }
 }
 
 /// Writes each sample as a LAMMPS data file, and returns their names.
-pub fn write_samples(glasses: &[(usize, Glass)], directory: &mut RunDirectory) -> Result<Vec<String>> {
+pub fn write_samples(
+    glasses: &[(usize, Glass)],
+    directory: &mut RunDirectory,
+) -> Result<Vec<String>> {
     let write = |(sample, glass): &(usize, Glass)| {
         let name = format!("samples/sample_{sample:03}.data");
         directory.write_frames(&name, [&glass.frame()]).map(|()| name)
@@ -75,10 +98,11 @@ pub struct QuenchCommand {
 
 impl QuenchCommand {
     pub fn run(&self, context: &Context) -> Result<Outcome> {
-        let (mut directory, potential, quench) = match self.options.start("glass quench", (), self.samples.into(), 0.0, context)? {
-            Start::Estimate(outcome) => return Ok(outcome),
-            Start::Run(parts) => *parts,
-        };
+        let (mut directory, potential, quench) =
+            match self.options.start("glass quench", (), self.samples.into(), 0.0, context)? {
+                Start::Estimate(outcome) => return Ok(outcome),
+                Start::Run(parts) => *parts,
+            };
         let store = StateFolder(directory.state()?);
         let mut study = Study::new(context.runner(&store));
         let glasses = study.quench(&quench, self.samples.into())?;

@@ -17,7 +17,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::commands::{Context, Outcome};
-use crate::input::{InputOptions, atoms_format, describe_paths, parse_atoms_format, potential_file};
+use crate::input::{
+    InputOptions, atoms_format, describe_paths, parse_atoms_format, potential_file,
+};
 use crate::run_directory::RunDirectory;
 use crate::stored::{self, StateFolder, merged};
 
@@ -47,19 +49,42 @@ struct Opened<'a> {
 }
 
 impl SampleOptions {
-    fn open<'a>(&self, command: &str, potential: Option<&str>, model: Option<&PathBuf>, settings: impl Serialize, context: &'a Context) -> Result<Opened<'a>> {
+    fn open<'a>(
+        &self,
+        command: &str,
+        potential: Option<&str>,
+        model: Option<&PathBuf>,
+        settings: impl Serialize,
+        context: &'a Context,
+    ) -> Result<Opened<'a>> {
         let trajectory = self.input.trajectory(std::slice::from_ref(&self.file));
-        let inputs: Vec<PathBuf> = [self.file.clone()].into_iter().chain(potential.and_then(potential_file)).chain(model.cloned()).collect();
-        let settings = merged(merged(json!({"potential": potential.map(|name| describe_paths(&[name.into()]))}), settings), &self.input);
+        let inputs: Vec<PathBuf> = [self.file.clone()]
+            .into_iter()
+            .chain(potential.and_then(potential_file))
+            .chain(model.cloned())
+            .collect();
+        let settings = merged(
+            merged(
+                json!({"potential": potential.map(|name| describe_paths(&[name.into()]))}),
+                settings,
+            ),
+            &self.input,
+        );
         let directory = RunDirectory::open(&self.output, command, &inputs, settings, context)?;
-        Ok(Opened { directory, frame: trajectory.single(context.progress)?, format: atoms_format(self.format, &trajectory)?, source: describe_paths(&trajectory.paths) })
+        Ok(Opened {
+            directory,
+            frame: trajectory.single(context.progress)?,
+            format: atoms_format(self.format, &trajectory)?,
+            source: describe_paths(&trajectory.paths),
+        })
     }
 }
 
 impl Opened<'_> {
     /// The sample at its minimum, to which the frame moves too.
     fn minimise(&mut self, potential: &Potential, context: &Context) -> Result<Glass> {
-        let glass = Glass::prepare(&self.frame, potential, context.progress).map_err(|error| error.within(&self.source))?;
+        let glass = Glass::prepare(&self.frame, potential, context.progress)
+            .map_err(|error| error.within(&self.source))?;
         if glass.positions != self.frame.positions {
             self.frame = self.frame.moved(glass.positions.clone());
         }
@@ -73,7 +98,8 @@ impl Opened<'_> {
 }
 
 fn describe_event(event: &Event, ids: &[i64]) -> Value {
-    let top = |count: usize| event.top.iter().take(count).map(|&atom| ids[atom]).collect::<Vec<_>>();
+    let top =
+        |count: usize| event.top.iter().take(count).map(|&atom| ids[atom]).collect::<Vec<_>>();
     json!({
         "strain": event.strain,
         "stress_drop": event.stress_drop,
@@ -100,22 +126,37 @@ pub struct Shear {
 
 impl Shear {
     pub fn run(&self, context: &Context) -> Result<Outcome> {
-        let (potential, settings) = (Potential::load(&self.potential)?, merged(json!({"direction": self.direction}), &self.settings));
+        let (potential, settings) = (
+            Potential::load(&self.potential)?,
+            merged(json!({"direction": self.direction}), &self.settings),
+        );
         self.settings.check()?;
-        let mut opened = self.sample.open("glass shear", Some(&self.potential), None, settings, context)?;
+        let mut opened =
+            self.sample.open("glass shear", Some(&self.potential), None, settings, context)?;
         let glass = opened.minimise(&potential, context)?;
         glass.check_amorphous()?;
         context.progress.stage("Shearing", 0);
         let shearing = shear(&glass, &potential, self.direction, &self.settings, context.progress)?;
 
-        opened.write_atoms([Column::real("d2min", shearing.d2min.iter().map(|&value| value.into()))])?;
-        let curve = [0, 1].map(|axis| Column::real(["strain", "stress"][axis], shearing.curve.iter().map(|point| point[axis])));
+        opened.write_atoms([Column::real(
+            "d2min",
+            shearing.d2min.iter().map(|&value| value.into()),
+        )])?;
+        let curve = [0, 1].map(|axis| {
+            Column::real(["strain", "stress"][axis], shearing.curve.iter().map(|point| point[axis]))
+        });
         nital_io::Writer::save_columns(&opened.directory.stage("stress_strain.csv")?, &curve)?;
-        let events: Vec<Value> = shearing.events.iter().map(|event| describe_event(event, &glass.ids)).collect();
-        let summary = merged(&events[0], json!({"small_jumps": shearing.small_jumps, "force_calls": shearing.force_calls, "events": events}));
-        let report = nital_report::glass::shear(&opened.source, &potential, &opened.frame, &shearing);
+        let events: Vec<Value> =
+            shearing.events.iter().map(|event| describe_event(event, &glass.ids)).collect();
+        let summary = merged(
+            &events[0],
+            json!({"small_jumps": shearing.small_jumps, "force_calls": shearing.force_calls, "events": events}),
+        );
+        let report =
+            nital_report::glass::shear(&opened.source, &potential, &opened.frame, &shearing);
         let store = StateFolder(opened.directory.state()?);
-        Record { potential, samples: vec![(opened.source, glass, vec![shearing])] }.save(&context.runner(&store))?;
+        Record { potential, samples: vec![(opened.source, glass, vec![shearing])] }
+            .save(&context.runner(&store))?;
         opened.directory.finish(summary, &report)
     }
 }
@@ -146,28 +187,77 @@ impl IndicatorsCommand {
     pub fn run(&self, context: &Context) -> Result<Outcome> {
         let potential = self.potential.as_deref().map(Potential::load).transpose()?;
         let settings = merged(json!({"direction": self.direction}), &self.settings);
-        let mut opened = self.sample.open("glass indicators", self.potential.as_deref(), None, settings, context)?;
-        let glass = potential.as_ref().map(|potential| opened.minimise(potential, context)).transpose()?;
+        let mut opened = self.sample.open(
+            "glass indicators",
+            self.potential.as_deref(),
+            None,
+            settings,
+            context,
+        )?;
+        let glass =
+            potential.as_ref().map(|potential| opened.minimise(potential, context)).transpose()?;
         context.progress.stage("Computing indicators", 0);
         let (indicators, mut more) = match glass.as_ref().zip(potential.as_ref()) {
             Some((glass, potential)) => {
-                glass.check_amorphous().unwrap_or_else(|error| context.progress.warn(&error.to_string()));
-                let indicators = Indicators::all(glass, &opened.frame, potential, &self.settings, context.seed, context.progress)?;
-                let responses = self.direction.map(|direction| responses(glass, potential, &[direction])).transpose()?;
+                glass
+                    .check_amorphous()
+                    .unwrap_or_else(|error| context.progress.warn(&error.to_string()));
+                let indicators = Indicators::all(
+                    glass,
+                    &opened.frame,
+                    potential,
+                    &self.settings,
+                    context.seed,
+                    context.progress,
+                )?;
+                let responses = self
+                    .direction
+                    .map(|direction| responses(glass, potential, &[direction]))
+                    .transpose()?;
                 let columns = RESPONSES.iter().zip(responses.into_iter().flatten().flatten());
-                (indicators, columns.map(|(name, values)| Column::real(*name, values.into_iter().map(f64::from))).collect())
+                (
+                    indicators,
+                    columns
+                        .map(|(name, values)| {
+                            Column::real(*name, values.into_iter().map(f64::from))
+                        })
+                        .collect(),
+                )
             }
             None => (Indicators::geometric(&opened.frame, &self.settings)?, Vec::new()),
         };
         let named = || INDICATORS.iter().map(|(name, _)| *name).zip(&indicators.columns);
         for (name, values) in named().filter(|_| self.derived) {
-            let columns = derived(&nital_core::neighbors::NeighborSearch::of(&opened.frame)?, self.settings.length, values)?;
-            more.extend(DERIVED.iter().zip(columns).map(|(ending, values)| Column::real(format!("{name}_{ending}"), values)));
+            let columns = derived(
+                &nital_core::neighbors::NeighborSearch::of(&opened.frame)?,
+                self.settings.length,
+                values,
+            )?;
+            more.extend(
+                DERIVED
+                    .iter()
+                    .zip(columns)
+                    .map(|(ending, values)| Column::real(format!("{name}_{ending}"), values)),
+            );
         }
-        opened.write_atoms(named().map(|(name, values)| Column::real(name, values.iter().copied())).chain(more))?;
-        let means: serde_json::Map<_, _> = named().map(|(name, values)| (name.to_owned(), json!(values.iter().sum::<f64>() / values.len() as f64))).collect();
-        let report = nital_report::glass::indicators(&opened.source, potential.as_ref(), &opened.frame, &indicators);
-        opened.directory.finish(merged(json!({"atoms": opened.frame.len(), "means": means}), errors(&indicators)), &report)
+        opened.write_atoms(
+            named().map(|(name, values)| Column::real(name, values.iter().copied())).chain(more),
+        )?;
+        let means: serde_json::Map<_, _> = named()
+            .map(|(name, values)| {
+                (name.to_owned(), json!(values.iter().sum::<f64>() / values.len() as f64))
+            })
+            .collect();
+        let report = nital_report::glass::indicators(
+            &opened.source,
+            potential.as_ref(),
+            &opened.frame,
+            &indicators,
+        );
+        opened.directory.finish(
+            merged(json!({"atoms": opened.frame.len(), "means": means}), errors(&indicators)),
+            &report,
+        )
     }
 }
 
@@ -193,27 +283,54 @@ pub struct Predict {
 impl Predict {
     pub fn run(&self, context: &Context) -> Result<Outcome> {
         let (potential, progress) = (Potential::load(&self.potential)?, context.progress);
-        let model: GlassModel = self.model.as_ref().map_or_else(|| stored::parse(BUILTIN, MODEL), |path| stored::load(path, MODEL))?;
+        let model: GlassModel = self
+            .model
+            .as_ref()
+            .map_or_else(|| stored::parse(BUILTIN, MODEL), |path| stored::load(path, MODEL))?;
         model.check()?;
-        let mut opened = self.sample.open("glass predict", Some(&self.potential), self.model.as_ref(), json!({"direction": self.direction}), context)?;
+        let mut opened = self.sample.open(
+            "glass predict",
+            Some(&self.potential),
+            self.model.as_ref(),
+            json!({"direction": self.direction}),
+            context,
+        )?;
         let glass = opened.minimise(&potential, context)?;
         glass.check_amorphous()?;
         progress.stage("Computing indicators", 0);
-        let indicators = Indicators::all(&glass, &opened.frame, &potential, &defaults(), context.seed, progress)?;
-        let responses = self.direction.map(|direction| responses(&glass, &potential, &[direction])).transpose()?;
-        let softness = model.softness(&glass, &indicators, responses.as_ref().map(|all| &all[0][..]))?;
+        let indicators = Indicators::all(
+            &glass,
+            &opened.frame,
+            &potential,
+            &defaults(),
+            context.seed,
+            progress,
+        )?;
+        let responses = self
+            .direction
+            .map(|direction| responses(&glass, &potential, &[direction]))
+            .transpose()?;
+        let softness =
+            model.softness(&glass, &indicators, responses.as_ref().map(|all| &all[0][..]))?;
         opened.write_atoms([Column::real("softness", softness.iter().copied())])?;
 
         progress.stage("Shearing", 0);
         let verify = |direction| shear(&glass, &potential, direction, &defaults(), progress);
-        let event: Option<Shearing> = self.direction.filter(|_| self.verify).map(verify).transpose()?;
+        let event: Option<Shearing> =
+            self.direction.filter(|_| self.verify).map(verify).transpose()?;
         let spots = glass.peaks(&softness, SPOTS)?;
         let summary = json!({
             "soft_spots": spots.iter().map(|&atom| json!({"id": glass.ids[atom], "softness": softness[atom]})).collect::<Vec<_>>(),
             "model_trained_on": model.trained_on,
             "event": event.as_ref().map(|shearing| describe_event(&shearing.events[0], &glass.ids)),
         });
-        let prediction = Prediction { frame: &opened.frame, indicators: &indicators, softness: &softness, spots: &spots, event: event.as_ref() };
+        let prediction = Prediction {
+            frame: &opened.frame,
+            indicators: &indicators,
+            softness: &softness,
+            spots: &spots,
+            event: event.as_ref(),
+        };
         let report = prediction.report(&opened.source, &potential, &model.trained_on);
         opened.directory.finish(merged(summary, errors(&indicators)), &report)
     }

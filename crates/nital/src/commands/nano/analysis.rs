@@ -31,17 +31,28 @@ pub struct FitCommand {
 fn read_mixing(path: &Path) -> Result<Vec<Point>> {
     let table = CsvTable::read(path, "m")?;
     let is_total = !table.has("mixing_energy") && table.has("energy");
-    let (counts, energies) = (table.numbers("m")?, table.numbers(if is_total { "energy" } else { "mixing_energy" })?);
+    let (counts, energies) =
+        (table.numbers("m")?, table.numbers(if is_total { "energy" } else { "mixing_energy" })?);
     for (row, m) in counts.iter().enumerate() {
         if m.fract() != 0.0 || !(0.0..=1e6).contains(m) || counts[..row].contains(m) {
-            return Err(table.error(row, format!("m must be a whole number of atoms that occurs once, and {m} is not")));
+            return Err(table.error(
+                row,
+                format!("m must be a whole number of atoms that occurs once, and {m} is not"),
+            ));
         }
     }
     let mut points: Vec<Point> = counts.into_iter().zip(energies).collect();
     points.sort_by(|a, b| a.0.total_cmp(&b.0));
     if is_total {
-        ensure!(points.len() > 1 && points[0].0 == 0.0, "total energies need both pure ends, m = 0 and m = N; or give a column mixing_energy");
-        points = points.iter().zip(mixing_energies(&points)).map(|(point, mixing)| (point.0, mixing)).collect();
+        ensure!(
+            points.len() > 1 && points[0].0 == 0.0,
+            "total energies need both pure ends, m = 0 and m = N; or give a column mixing_energy"
+        );
+        points = points
+            .iter()
+            .zip(mixing_energies(&points))
+            .map(|(point, mixing)| (point.0, mixing))
+            .collect();
     }
     Ok(points)
 }
@@ -53,7 +64,11 @@ pub fn write_fit(fit: &Fit, directory: &mut RunDirectory) -> Result<Value> {
         predicted: f64,
         mixing_energy: Option<f64>,
     }
-    let row = |&(m, predicted): &Point| Row { m: m as u64, predicted, mixing_energy: fit.points.iter().find(|point| point.0 == m).map(|point| point.1) };
+    let row = |&(m, predicted): &Point| Row {
+        m: m as u64,
+        predicted,
+        mixing_energy: fit.points.iter().find(|point| point.0 == m).map(|point| point.1),
+    };
     directory.write_rows("predictions.csv", &fit.curve.iter().map(row).collect::<Vec<_>>())?;
     Ok(merged(&fit.splits[0], json!({"splits": fit.splits})))
 }
@@ -61,11 +76,17 @@ pub fn write_fit(fit: &Fit, directory: &mut RunDirectory) -> Result<Value> {
 impl FitCommand {
     pub fn run(&self, context: &Context) -> Result<Outcome> {
         let inputs = std::slice::from_ref(&self.file);
-        let mut directory = RunDirectory::open(&self.output, "nano fit", inputs, json!({}), context)?;
+        let mut directory =
+            RunDirectory::open(&self.output, "nano fit", inputs, json!({}), context)?;
         context.progress.stage("Tuning the regression", 0);
-        let fit = read_mixing(&self.file).and_then(|points| fit(points, context.seed)).map_err(|error| error.within(self.file.display()))?;
+        let fit = read_mixing(&self.file)
+            .and_then(|points| fit(points, context.seed))
+            .map_err(|error| error.within(self.file.display()))?;
         let summary = write_fit(&fit, &mut directory)?;
-        directory.finish(summary, &nital_report::nano::fit(&describe_paths(inputs), "first element's", &fit))
+        directory.finish(
+            summary,
+            &nital_report::nano::fit(&describe_paths(inputs), "first element's", &fit),
+        )
     }
 }
 
@@ -92,9 +113,20 @@ struct Clusters {
 }
 
 impl Clusters {
-    fn open<'a>(&self, command: &str, more: impl Serialize, context: &'a Context) -> Result<(RunDirectory<'a>, Vec<Frame>, Result<Potential>)> {
-        let inputs: Vec<PathBuf> = self.files.iter().cloned().chain(self.potential.as_deref().and_then(potential_file)).collect();
-        let directory = RunDirectory::open(&self.output, command, &inputs, merged(self, more), context)?;
+    fn open<'a>(
+        &self,
+        command: &str,
+        more: impl Serialize,
+        context: &'a Context,
+    ) -> Result<(RunDirectory<'a>, Vec<Frame>, Result<Potential>)> {
+        let inputs: Vec<PathBuf> = self
+            .files
+            .iter()
+            .cloned()
+            .chain(self.potential.as_deref().and_then(potential_file))
+            .collect();
+        let directory =
+            RunDirectory::open(&self.output, command, &inputs, merged(self, more), context)?;
         let (mut frames, mut symbols) = (Vec::new(), Vec::new());
         self.input.trajectory(&self.files).for_each(context.progress, |_, frame| {
             symbols.extend(frame.elements()?.0);
@@ -105,7 +137,9 @@ impl Clusters {
         symbols.dedup();
         let potential = match (self.potential.as_deref(), frames[0].info("potential")) {
             (Some(name), _) => Ok(Potential::load(name)?),
-            (None, Some(name)) if potential_file(name).is_some() => Err(invalid!("the structures come from the potential {name}; give it with --potential")),
+            (None, Some(name)) if potential_file(name).is_some() => Err(invalid!(
+                "the structures come from the potential {name}; give it with --potential"
+            )),
             (None, noted) => choose_potential(noted, &symbols, "Gupta"),
         };
         Ok((directory, frames, potential))
@@ -113,7 +147,12 @@ impl Clusters {
 }
 
 /// Writes a row for each structure, and each family's representative.
-pub fn write_families(prefix: &str, specimens: &[Specimen], families: &Families, directory: &mut RunDirectory) -> Result<()> {
+pub fn write_families(
+    prefix: &str,
+    specimens: &[Specimen],
+    families: &Families,
+    directory: &mut RunDirectory,
+) -> Result<()> {
     #[derive(Serialize)]
     struct Row {
         frame: usize,
@@ -129,12 +168,33 @@ pub fn write_families(prefix: &str, specimens: &[Specimen], families: &Families,
         symmetry_order: usize,
     }
     let row = |(frame, Specimen { formula, energy, portrait, .. }): (usize, &Specimen)| {
-        let ([cna555, cna422, cna421], family) = (portrait.signatures.fractions(), families.labels[frame].map_or(-1, |index| index as i64 + 1));
-        let (motif, ordering, symmetry_order) = (portrait.motif, portrait.ordering, portrait.symmetry_order);
-        Row { frame, family, cna555, cna422, cna421, formula: formula.to_string(), energy: *energy, motif, ordering, symmetry_order }
+        let ([cna555, cna422, cna421], family) = (
+            portrait.signatures.fractions(),
+            families.labels[frame].map_or(-1, |index| index as i64 + 1),
+        );
+        let (motif, ordering, symmetry_order) =
+            (portrait.motif, portrait.ordering, portrait.symmetry_order);
+        Row {
+            frame,
+            family,
+            cna555,
+            cna422,
+            cna421,
+            formula: formula.to_string(),
+            energy: *energy,
+            motif,
+            ordering,
+            symmetry_order,
+        }
     };
-    directory.write_rows(&format!("{prefix}families.csv"), &specimens.iter().enumerate().map(row).collect::<Vec<_>>())?;
-    directory.write_frames(&format!("{prefix}representatives.xyz"), families.families.iter().map(|family| &specimens[family.representative].frame))
+    directory.write_rows(
+        &format!("{prefix}families.csv"),
+        &specimens.iter().enumerate().map(row).collect::<Vec<_>>(),
+    )?;
+    directory.write_frames(
+        &format!("{prefix}representatives.xyz"),
+        families.families.iter().map(|family| &specimens[family.representative].frame),
+    )
 }
 
 /// Sort structures into families by their bonds
@@ -147,20 +207,36 @@ pub struct FamiliesCommand {
 impl FamiliesCommand {
     pub fn run(&self, context: &Context) -> Result<Outcome> {
         // Without a potential, bond lengths are measured.
-        let (mut directory, frames, potential) = self.clusters.open("nano families", (), context)?;
+        let (mut directory, frames, potential) =
+            self.clusters.open("nano families", (), context)?;
         let specimens = Specimen::all(frames, potential.ok().as_ref())?;
         let families = Families::find(&specimens, &self.clusters.settings, true, context.seed)?;
-        let (members, least) = (families.members(), self.clusters.settings.k.unwrap_or(0).max(MIN_STRUCTURES));
-        ensure!(members >= least, "too few structures to cluster: there are {members}, and it takes at least {least}");
+        let (members, least) =
+            (families.members(), self.clusters.settings.k.unwrap_or(0).max(MIN_STRUCTURES));
+        ensure!(
+            members >= least,
+            "too few structures to cluster: there are {members}, and it takes at least {least}"
+        );
         write_families("", &specimens, &families, &mut directory)?;
-        directory.finish(&families, &nital_report::nano::families(&describe_paths(&self.clusters.files), "", None, &specimens, &families))
+        directory.finish(
+            &families,
+            &nital_report::nano::families(
+                &describe_paths(&self.clusters.files),
+                "",
+                None,
+                &specimens,
+                &families,
+            ),
+        )
     }
 }
 
 pub fn write_thermo(thermo: &Thermo, directory: &mut RunDirectory) -> Result<Value> {
     let Thermo { isomers, specimens, families, probabilities } = thermo;
     let mut columns = vec![Column::real("temperature", probabilities.iter().map(|row| row.0))];
-    columns.extend((0..families.k).map(|index| Column::real(format!("family{}", index + 1), probabilities.iter().map(|row| row.1[index]))));
+    columns.extend((0..families.k).map(|index| {
+        Column::real(format!("family{}", index + 1), probabilities.iter().map(|row| row.1[index]))
+    }));
     Writer::save_columns(&directory.stage("probabilities.csv")?, &columns)?;
     directory.write_frames("isomers.xyz", specimens.iter().map(|specimen| &specimen.frame))?;
     write_families("isomer_", specimens, families, directory)?;
@@ -168,8 +244,15 @@ pub fn write_thermo(thermo: &Thermo, directory: &mut RunDirectory) -> Result<Val
         let (minimum, order) = (&isomer.minimum, specimen.portrait.symmetry_order);
         json!({"source_frame": isomer.source, "energy": minimum.energy, "symmetry_order": order, "was_saddle": minimum.was_saddle})
     };
-    let leaders: Vec<Value> = thermo.leaders().into_iter().map(|(index, from, to)| json!({"family": index + 1, "from": from, "to": to})).collect();
-    Ok(merged(families, json!({"formula": specimens[0].formula, "most_probable": leaders, "isomers": isomers.iter().zip(specimens).map(isomer).collect::<Vec<_>>()})))
+    let leaders: Vec<Value> = thermo
+        .leaders()
+        .into_iter()
+        .map(|(index, from, to)| json!({"family": index + 1, "from": from, "to": to}))
+        .collect();
+    Ok(merged(
+        families,
+        json!({"formula": specimens[0].formula, "most_probable": leaders, "isomers": isomers.iter().zip(specimens).map(isomer).collect::<Vec<_>>()}),
+    ))
 }
 
 /// Weigh the families of one composition's isomers against temperature
@@ -183,9 +266,16 @@ pub struct ThermoCommand {
 
 impl ThermoCommand {
     pub fn run(&self, context: &Context) -> Result<Outcome> {
-        let (mut directory, frames, potential) = self.clusters.open("nano thermo", &self.settings, context)?;
+        let (mut directory, frames, potential) =
+            self.clusters.open("nano thermo", &self.settings, context)?;
         let (potential, settings) = (potential?, (&self.settings, &self.clusters.settings));
-        let thermo = Thermo::of_structures(&Specimen::all(frames, Some(&potential))?, &potential, settings, context.seed, context.progress)?;
+        let thermo = Thermo::of_structures(
+            &Specimen::all(frames, Some(&potential))?,
+            &potential,
+            settings,
+            context.seed,
+            context.progress,
+        )?;
         let summary = write_thermo(&thermo, &mut directory)?;
         directory.finish(summary, &nital_report::nano::thermo(&potential, &thermo, &[]))
     }

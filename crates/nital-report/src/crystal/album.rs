@@ -1,0 +1,261 @@
+//! The frames that a report shows, taken one by one as a trajectory streams past.
+
+use nital_core::neighbors::{Neighbor, NeighborSearch, Query};
+use nital_core::{Cell, Frame, Result};
+use nital_crystal::detect::{Class, ClassId, SURFACE};
+use nital_descriptors::{Structure, ackland_jones, cna, plain_steinhardt};
+use rayon::prelude::*;
+
+use super::class_color;
+use crate::palette::{self, GREY};
+use crate::scene::{Layer, Legend, Scene, Shot, radius_of};
+use crate::{TextTable, grouped};
+
+/// The most frames, atoms in all, and atoms of a frame too large to be shown whole.
+const MAX_SHOTS: usize = 30;
+const MAX_ATOMS: usize = 360_000;
+const MAX_WHOLE: usize = 150_000;
+const MAX_PART: usize = 80_000;
+/// The atoms of each class of a large frame that are set against the other classifiers.
+const COMPARED: usize = 100;
+
+/// CNA, Ackland-Jones and q6.
+type Opinions = (Structure, Structure, f32);
+
+pub struct Album {
+    total: usize,
+    seen: usize,
+    radius: f64,
+    shots: Vec<(usize, Shot, Vec<u8>)>,
+    /// Of the last frame: by class, how many atoms CNA and Ackland-Jones put in each structure,
+    /// and whether those are of a sample.
+    comparison: (Vec<[[u64; 5]; 2]>, bool),
+}
+
+fn opinions(near: &[Neighbor], q6: &impl Fn(&[Neighbor]) -> f64) -> Opinions {
+    (cna::adaptive(near), ackland_jones(near), q6(&near[..near.len().min(12)]) as f32)
+}
+
+fn structure_layer(codes: impl Iterator<Item = Structure>) -> Layer {
+    let entry = |name: &str| Legend {
+        name: name.to_owned(),
+        color: palette::of_name(name).unwrap_or(GREY),
+        visible: true,
+    };
+    Layer::Classes {
+        legend: Structure::NAMES.map(entry).to_vec(),
+        codes: codes.map(|structure| structure as u8).collect(),
+    }
+}
+
+/// Opinions on a few atoms of a large frame. A search of the whole would cost more than all the
+/// rest of the report, so it takes only the atoms in the grid cells around them.
+fn sample_opinions(frame: &Frame, rows: &[usize], reach: f64) -> Result<Vec<Opinions>> {
+    const SIDE: usize = 128;
+    let cell = frame.cell.unwrap_or_else(|| Cell::enclosing(None, &frame.positions, reach));
+    let sides =
+        cell.thickness().map(|thickness| (thickness / reach).floor().clamp(1.0, SIDE as f64));
+    let (inverse, mut is_wanted) = (cell.inverse(), vec![false; SIDE.pow(3)]);
+    let place = |row: usize, step: [i64; 3]| {
+        let along = (inverse * frame.positions[row]).component_mul(&sides);
+        (0..3).fold(0, |index, axis| {
+            index * SIDE
+                + ((along[axis] + 1e9 * sides[axis]) as i64 + step[axis]) as usize
+                    % sides[axis] as usize
+        })
+    };
+    rows.iter().for_each(|&row| {
+        (0..27).for_each(|near| {
+            is_wanted[place(row, [near % 3 - 1, near / 3 % 3 - 1, near / 9 - 1])] = true
+        })
+    });
+    let nearby: Vec<_> = (0..frame.len())
+        .into_par_iter()
+        .filter(|&row| !rows.is_empty() && is_wanted[place(row, [0; 3])])
+        .map(|row| frame.positions[row])
+        .collect();
+    let (search, q6) = (NeighborSearch::new(&nearby, frame.cell.as_ref())?, plain_steinhardt(6));
+    rows.iter()
+        .map(|&row| {
+            Ok(opinions(
+                &search.around(
+                    usize::MAX,
+                    &frame.positions[row],
+                    Query::Nearest(cna::NEIGHBORS),
+                )?,
+                &q6,
+            ))
+        })
+        .collect()
+}
+
+impl Album {
+    /// For a trajectory of `total` frames.
+    pub fn new(total: usize) -> Self {
+        Album { total, seen: 0, radius: 1.0, shots: Vec::new(), comparison: (Vec::new(), false) }
+    }
+
+    pub fn add(
+        &mut self,
+        number: usize,
+        frame: &Frame,
+        classes: &[ClassId],
+        names: &[String],
+    ) -> Result<()> {
+        let (shots, place) = (self.total.min(MAX_SHOTS), self.seen);
+        self.seen += 1;
+        if frame.is_empty()
+            || !(0..shots).any(|shot| shot * (self.total - 1) / (shots - 1).max(1) == place)
+        {
+            return Ok(());
+        }
+        let mut counts = vec![0; names.len()];
+        classes.iter().for_each(|&class| counts[usize::from(class)] += 1);
+        let largest = (1..names.len()).max_by_key(|&class| counts[class]).unwrap_or(0);
+        let is_plain = |class: usize| class == usize::from(SURFACE) || class == largest;
+        // Defects have the first claim on the room, and the host and surface get what is left.
+        let room =
+            (MAX_ATOMS / shots).min(if frame.len() <= MAX_WHOLE { MAX_WHOLE } else { MAX_PART });
+        let defects: usize =
+            (0..names.len()).filter(|&class| !is_plain(class)).map(|class| counts[class]).sum();
+        let strides = [
+            defects.div_ceil(room * 9 / 10).max(1),
+            (frame.len() - defects).div_ceil(room.saturating_sub(defects).max(room / 10)).max(1),
+        ];
+        let strides = if frame.len() <= room { [1, 1] } else { strides };
+        let every = |stride: &dyn Fn(usize) -> usize| {
+            let mut waits = vec![0; names.len()];
+            let is_taken = |row: &usize| {
+                let (class, wait) = (usize::from(classes[*row]), waits[usize::from(classes[*row])]);
+                waits[class] = if wait == 0 { stride(class) - 1 } else { wait - 1 };
+                wait == 0
+            };
+            (0..frame.len()).filter(is_taken).collect::<Vec<usize>>()
+        };
+        let rows = every(&|class| strides[usize::from(is_plain(class))]);
+        let mut shot = Shot::of_rows(format!("frame {number}"), frame, rows.iter().copied());
+        if rows.len() < frame.len() {
+            let some = |stride: usize| {
+                if stride == 1 { "all".to_owned() } else { format!("one in {stride}") }
+            };
+            shot.note = format!(
+                "This shows {} of {} atoms: {} of the defects, and {} of the host and surface.",
+                grouped(rows.len() as u64),
+                grouped(frame.len() as u64),
+                some(strides[0]),
+                some(strides[1])
+            );
+        }
+        self.radius = radius_of(frame);
+
+        let (is_sample, q6) = (frame.len() > MAX_WHOLE, plain_steinhardt(6));
+        let (compared, found) = if is_sample {
+            let sampled = if self.seen == self.total {
+                every(&|class| counts[class].div_ceil(COMPARED) | 1)
+            } else {
+                Vec::new()
+            };
+            shot.note += " A frame this large is coloured by class alone.";
+            let found = sample_opinions(frame, &sampled, 3.8 * self.radius)?;
+            (sampled, found)
+        } else {
+            let all = NeighborSearch::of(frame)?
+                .map(Query::Nearest(cna::NEIGHBORS), |_, near| opinions(near, &q6))?;
+            shot.layers = vec![
+                ("CNA".to_owned(), structure_layer(rows.iter().map(|&row| all[row].0))),
+                ("Ackland-Jones".to_owned(), structure_layer(rows.iter().map(|&row| all[row].1))),
+                (
+                    "Steinhardt q6".to_owned(),
+                    Layer::Values(rows.par_iter().map(|&row| all[row].2).collect()),
+                ),
+            ];
+            ((0..frame.len()).collect(), all)
+        };
+        self.comparison = (vec![[[0; 5]; 2]; names.len()], is_sample);
+        for (row, (by_cna, by_angles, _)) in compared.into_iter().zip(found) {
+            let tally = &mut self.comparison.0[usize::from(classes[row])];
+            tally[0][by_cna as usize] += 1;
+            tally[1][by_angles as usize] += 1;
+        }
+        self.shots.push((
+            number,
+            shot,
+            rows.iter().map(|&row| classes[row].min(255) as u8).collect(),
+        ));
+        Ok(())
+    }
+
+    pub(super) fn comparison(&self, classes: &[Class]) -> TextTable {
+        let (tallies, is_sample) = &self.comparison;
+        let row = |(class, tally): (&Class, &[[u64; 5]; 2])| {
+            let total: u64 = tally[0].iter().sum();
+            let shares = tally.iter().flat_map(|counts| {
+                [1, 2, 3, 4, 0].map(|structure| {
+                    format!("{:.0}", 100.0 * counts[structure] as f64 / total as f64)
+                })
+            });
+            (total > 0).then(|| [class.name.clone()].into_iter().chain(shares).collect())
+        };
+        let header = [
+            "class",
+            "CNA fcc",
+            "hcp",
+            "bcc",
+            "ico",
+            "other",
+            "Ackland-Jones fcc",
+            "hcp",
+            "bcc",
+            "ico",
+            "other",
+        ];
+        let of = if *is_sample {
+            format!("about {COMPARED} atoms of each class")
+        } else {
+            "each class".to_owned()
+        };
+        let frame = if self.total > 1 { " in the last frame" } else { "" };
+        TextTable::new(
+            &format!("What the classic methods call {of}{frame} (%)"),
+            &header,
+            classes.iter().zip(tallies).filter_map(row),
+        )
+    }
+
+    pub(super) fn into_scene(self, classes: &[Class], host: ClassId) -> Option<Scene> {
+        let is_defect = |class: &Class| {
+            class.id != SURFACE && class.id != host && !class.name.starts_with("lattice site")
+        };
+        let any = classes.iter().any(|class| is_defect(class) && class.count > 0);
+        let legend: Vec<Legend> = classes
+            .iter()
+            .map(|class| Legend {
+                name: class.name.clone(),
+                color: class_color(class),
+                visible: !any || is_defect(class),
+            })
+            .collect();
+        let with_classes = |(_, mut shot, codes): (usize, Shot, Vec<u8>)| {
+            shot.layers
+                .insert(0, ("class".to_owned(), Layer::Classes { legend: legend.clone(), codes }));
+            shot
+        };
+        let shots: Vec<Shot> = self.shots.into_iter().map(with_classes).collect();
+        let mut caption = if any {
+            "At first the host and the surface are hidden, so that the defects show."
+        } else {
+            "The sample, coloured by class."
+        }
+        .to_owned();
+        if shots.len() < self.total {
+            caption += &format!(" It holds {} of the {} frames.", shots.len(), self.total);
+        }
+        Some(Scene {
+            caption,
+            radius: self.radius,
+            first: shots.len().checked_sub(1)?,
+            shots,
+            hidden_share: 0.0,
+        })
+    }
+}

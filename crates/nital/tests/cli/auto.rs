@@ -1,0 +1,41 @@
+//! `crystal detect --method auto`, on crystals whose defects are known by construction.
+
+use crate::Folder;
+use crate::detect::class;
+
+/// Moves each atom of `name` by up to 0.25 Å along each axis, and removes the atom `vacancy`.
+fn heat(folder: &Folder, name: &str, vacancy: usize) {
+    let text = folder.read(name);
+    let mut lines: Vec<String> = text.lines().map(str::to_owned).collect();
+    lines.remove(2 + vacancy);
+    lines[0] = (lines.len() - 2).to_string();
+    for (atom, line) in lines[2..].iter_mut().enumerate() {
+        let shaken = line.split(' ').skip(1).enumerate().map(|(axis, word)| {
+            let phase = (3 * atom + axis) as f64;
+            (word.parse::<f64>().unwrap() + 0.25 * (phase * phase).sin()).to_string()
+        });
+        *line = format!("Cu {}", shaken.collect::<Vec<_>>().join(" "));
+    }
+    folder.write(name, lines.join("\n") + "\n");
+}
+
+#[test]
+fn a_vacancy_is_found_in_a_hot_crystal() {
+    let folder = Folder::new();
+    for (host, stacking) in [("fcc", "ABCABCABCABC"), ("hcp", "ABABABABABAB")] {
+        folder.stack("hot.xyz", stacking);
+        heat(&folder, "hot.xyz", 200);
+        let summary = folder.run("crystal detect hot.xyz -o out --force");
+        assert_eq!(summary["vacancies"], 1, "{host}");
+        assert_eq!(class(&summary, "vacancy shell")["count"], 12);
+        assert_eq!(class(&summary, host)["count"], 12 * 36 - 13);
+    }
+}
+
+#[test]
+fn the_dislocations_of_nickel_are_as_long_as_dxa_finds() {
+    let summary = Folder::new().run("crystal detect NICKEL -o out");
+    // OVITO's DXA finds 369 Å.
+    assert!((summary["line_length"].as_f64().unwrap() / 369.0 - 1.0).abs() < 0.15);
+    assert_eq!(class(&summary, "stacking fault")["shape"], "sheet");
+}
