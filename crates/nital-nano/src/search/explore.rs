@@ -310,7 +310,7 @@ impl<'a> Explorer<'a> {
             _ => composition.checked_add_signed(-distance),
         };
         match source
-            .filter(|&source| source < self.systems.len())
+            .filter(|&source| source < self.systems.len() && source != composition)
             .and_then(|source| Some((source, self.choose(source)?)))
         {
             Some((source, entry)) => self.transmute(&entry.positions(), source, composition),

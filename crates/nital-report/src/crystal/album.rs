@@ -242,13 +242,13 @@ impl Album {
         };
         let shots: Vec<Shot> = self.shots.into_iter().map(with_classes).collect();
         let mut caption = if any {
-            "At first the host and the surface are hidden, so that the defects show."
+            "The host and the surface are hidden, so that the defects show."
         } else {
             "The sample, coloured by class."
         }
         .to_owned();
-        if shots.len() < self.total {
-            caption += &format!(" It holds {} of the {} frames.", shots.len(), self.total);
+        if self.total > 1 {
+            caption += &format!(" Of the {} frames, this is {}.", self.total, shots.last()?.label);
         }
         Some(Scene {
             caption,

@@ -47,7 +47,7 @@ fn map(frame: &Frame, values: &[(String, &[f64])], event: Option<&Shearing>) -> 
         ""
     };
     let caption = format!(
-        "At first, the {:.0}% of the atoms with the highest {}.{marked}",
+        "The {:.0}% of the atoms with the highest {}.{marked}",
         100.0 * (1.0 - HIDDEN),
         values[0].0
     );

@@ -40,11 +40,7 @@ fn particles<'a>(frames: impl Iterator<Item = &'a Frame>, first: usize) -> Scene
         .collect();
     Scene {
         first,
-        ..Scene::new(
-            format!("At first {}, coloured by element.", shots[first].label),
-            frames[first],
-            shots,
-        )
+        ..Scene::new(format!("{}, coloured by element.", shots[first].label), frames[first], shots)
     }
 }
 

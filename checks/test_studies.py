@@ -1,0 +1,49 @@
+"""Discovery, point groups and glass indicators against reference data."""
+
+import json
+
+import ase.io
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import DATA, needs_data, nital
+from scipy.spatial.transform import Rotation
+
+pytestmark = needs_data
+
+
+@pytest.mark.parametrize("path", sorted((DATA / "planted").glob("*.gz")), ids=lambda path: path.name)
+def test_planted_defects_are_found(path, tmp_path):
+    summary = nital("crystal", "detect", path, "-o", tmp_path, "--format", "csv", "--no-report")
+    assert len(summary["classes"]) <= 6
+    atoms = pd.read_csv(tmp_path / "atoms.csv")
+    majority = atoms.groupby("class").truth.transform(lambda truth: truth.mode()[0])
+    assert (majority == atoms.truth).groupby(atoms.truth).mean().min() >= 0.99
+
+
+def test_point_groups_of_rotated_clusters(tmp_path):
+    clusters = ase.io.read(DATA / "nano" / "lj_minima_3-150.xyz", ":", format="extxyz")
+    for seed, cluster in enumerate(clusters):
+        cluster.positions = Rotation.random(random_state=seed).apply(cluster.positions)
+    ase.io.write(tmp_path / "rotated.xyz", clusters)
+    nital("nano", "families", tmp_path / "rotated.xyz", "-o", tmp_path / "out", "--no-report")
+    found = pd.read_csv(tmp_path / "out" / "families.csv").symmetry_order
+    np.testing.assert_array_equal(found, [cluster.info["measured_order"] for cluster in clusters])
+
+
+GLASS = [DATA / "glass" / "cu50zr50.data", "--potential", "CuZr-Borovikov2016", "--format", "csv", "--no-report"]
+
+
+def test_glass_indicators(tmp_path):
+    nital("glass", "indicators", *GLASS, "-o", tmp_path)
+    ours = pd.read_csv(next(tmp_path.glob("*.csv"))).set_index("id").sort_index()
+    reference = pd.read_csv(DATA / "glass" / "cu50zr50.indicators.csv").set_index("id").sort_index()
+    for name, values in reference.items():
+        assert np.linalg.norm(ours[name] - values) < 1e-3 * np.linalg.norm(values), name
+
+
+def test_first_event_of_the_glass(tmp_path):
+    summary = nital("glass", "shear", *GLASS, "-o", tmp_path)
+    reference = json.loads((DATA / "glass" / "cu50zr50.event.json").read_text())
+    assert summary["strain"] == pytest.approx(reference["strain"])
+    assert summary["top_ids"][:5] == reference["top_ids"][:5]
