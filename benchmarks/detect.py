@@ -43,10 +43,11 @@ def run(folder: Path) -> Iterator[Row]:
     peer = (f"OVITO adaptive CNA, {ovito.megabytes:.0f} MB", float(ovito.output))
     for method in ["auto", "bond-angle"]:
         nital("crystal", "detect", NICKEL, "-o", folder / method, "--method", method)
-        for task, options in [
+        cases: list[tuple[str, list[object]]] = [
             (f"`{method}`, fit included", ["--method", method]),
             (f"`{method}`, saved model", ["--model", folder / method / "model.json"]),
-        ]:
+        ]
+        for task, options in cases:
             ours = timed(NITAL, "crystal", "detect", large, "-o", folder / "out", *options, output=folder / "out")
             note = f"{ours.megabytes * 1e6 / atoms:.0f} bytes per atom"
             yield Row(f"Detect, {atoms:,} atoms, {task}", *peer, ours.seconds, note)

@@ -54,7 +54,10 @@ pub fn find_shapes(field: &mut Field) -> Result<()> {
         }
     }
     for region in field.regions(Role::GrainBoundary) {
-        if !is_misoriented(field, &region)? {
+        // What fills nearly the whole sample has no crystal on either side.
+        if 10 * region.atoms.len() > 9 * field.roles.len() {
+            field.assign(&region, Role::Disordered);
+        } else if !is_misoriented(field, &region)? {
             field.assign(&region, Role::PlanarDefect);
         }
     }
