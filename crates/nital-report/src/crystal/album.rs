@@ -3,11 +3,10 @@
 use nital_core::neighbors::{Neighbor, NeighborSearch, Query};
 use nital_core::{Cell, Frame, Result};
 use nital_crystal::detect::{Class, ClassId, SURFACE};
-use nital_descriptors::{Structure, ackland_jones, cna, plain_steinhardt};
+use nital_descriptors::{Structure, ackland_jones, cna};
 use rayon::prelude::*;
 
 use super::class_color;
-use crate::palette::{self, GREY};
 use crate::scene::{Layer, Legend, Scene, Shot, radius_of};
 use crate::{TextTable, grouped};
 
@@ -19,8 +18,8 @@ const MAX_PART: usize = 80_000;
 /// The atoms of each class of a large frame that are set against the other classifiers.
 const COMPARED: usize = 100;
 
-/// CNA, Ackland-Jones and q6.
-type Opinions = (Structure, Structure, f32);
+/// CNA and Ackland-Jones.
+type Opinions = (Structure, Structure);
 
 pub struct Album {
     total: usize,
@@ -32,20 +31,8 @@ pub struct Album {
     comparison: (Vec<[[u64; 5]; 2]>, bool),
 }
 
-fn opinions(near: &[Neighbor], q6: &impl Fn(&[Neighbor]) -> f64) -> Opinions {
-    (cna::adaptive(near), ackland_jones(near), q6(&near[..near.len().min(12)]) as f32)
-}
-
-fn structure_layer(codes: impl Iterator<Item = Structure>) -> Layer {
-    let entry = |name: &str| Legend {
-        name: name.to_owned(),
-        color: palette::of_name(name).unwrap_or(GREY),
-        visible: true,
-    };
-    Layer::Classes {
-        legend: Structure::NAMES.map(entry).to_vec(),
-        codes: codes.map(|structure| structure as u8).collect(),
-    }
+fn opinions(near: &[Neighbor]) -> Opinions {
+    (cna::adaptive(near), ackland_jones(near))
 }
 
 /// Opinions on a few atoms of a large frame. A search of the whole would cost more than all the
@@ -74,17 +61,14 @@ fn sample_opinions(frame: &Frame, rows: &[usize], reach: f64) -> Result<Vec<Opin
         .filter(|&row| !rows.is_empty() && is_wanted[place(row, [0; 3])])
         .map(|row| frame.positions[row])
         .collect();
-    let (search, q6) = (NeighborSearch::new(&nearby, frame.cell.as_ref())?, plain_steinhardt(6));
+    let search = NeighborSearch::new(&nearby, frame.cell.as_ref())?;
     rows.iter()
         .map(|&row| {
-            Ok(opinions(
-                &search.around(
-                    usize::MAX,
-                    &frame.positions[row],
-                    Query::Nearest(cna::NEIGHBORS),
-                )?,
-                &q6,
-            ))
+            Ok(opinions(&search.around(
+                usize::MAX,
+                &frame.positions[row],
+                Query::Nearest(cna::NEIGHBORS),
+            )?))
         })
         .collect()
 }
@@ -148,31 +132,22 @@ impl Album {
         }
         self.radius = radius_of(frame);
 
-        let (is_sample, q6) = (frame.len() > MAX_WHOLE, plain_steinhardt(6));
+        let is_sample = frame.len() > MAX_WHOLE;
         let (compared, found) = if is_sample {
             let sampled = if self.seen == self.total {
                 every(&|class| counts[class].div_ceil(COMPARED) | 1)
             } else {
                 Vec::new()
             };
-            shot.note += " A frame this large is coloured by class alone.";
             let found = sample_opinions(frame, &sampled, 3.8 * self.radius)?;
             (sampled, found)
         } else {
             let all = NeighborSearch::of(frame)?
-                .map(Query::Nearest(cna::NEIGHBORS), |_, near| opinions(near, &q6))?;
-            shot.layers = vec![
-                ("CNA".to_owned(), structure_layer(rows.iter().map(|&row| all[row].0))),
-                ("Ackland-Jones".to_owned(), structure_layer(rows.iter().map(|&row| all[row].1))),
-                (
-                    "Steinhardt q6".to_owned(),
-                    Layer::Values(rows.par_iter().map(|&row| all[row].2).collect()),
-                ),
-            ];
+                .map(Query::Nearest(cna::NEIGHBORS), |_, near| opinions(near))?;
             ((0..frame.len()).collect(), all)
         };
         self.comparison = (vec![[[0; 5]; 2]; names.len()], is_sample);
-        for (row, (by_cna, by_angles, _)) in compared.into_iter().zip(found) {
+        for (row, (by_cna, by_angles)) in compared.into_iter().zip(found) {
             let tally = &mut self.comparison.0[usize::from(classes[row])];
             tally[0][by_cna as usize] += 1;
             tally[1][by_angles as usize] += 1;
