@@ -99,6 +99,17 @@ impl Cell {
         }
     }
 
+    /// A function that shortens a vector by whole periods. The result is the shortest image if that
+    /// is under half the cell's thickness.
+    pub fn shortener(&self) -> impl Fn(Vector) -> Vector + Sync + use<> {
+        let cell = self.reduced();
+        let periodic = Vector::from(cell.periodic.map(f64::from));
+        let inverse = cell.inverse();
+        move |vector| {
+            vector - cell.vectors * (inverse * vector).map(f64::round).component_mul(&periodic)
+        }
+    }
+
     /// This cell (or the coordinate axes) with each open axis resized to hold all `positions`
     /// and `vacuum` Å on either side.
     pub fn enclosing(cell: Option<&Cell>, positions: &[Vector], vacuum: f64) -> Cell {

@@ -6,7 +6,7 @@ use crate::{Cell, Column, Result, Values, Vector, elements, ensure, invalid};
 pub const MAX_ATOMS: usize = 2_000_000_000;
 
 /// What a file says about one atom type.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Species {
     /// An element or any other label.
     pub name: Option<String>,
@@ -134,6 +134,12 @@ impl Frame {
     pub fn element_of(&self, atom_type: u32) -> Option<&str> {
         let named = self.name_of(atom_type).filter(|name| elements::is_symbol(name));
         named.or_else(|| elements::from_mass(self.species.get(&atom_type)?.mass?))
+    }
+
+    /// What to call a type: its element, its name, or else its number.
+    pub fn label_of(&self, atom_type: u32) -> String {
+        let name = self.element_of(atom_type).or(self.name_of(atom_type));
+        name.map_or_else(|| format!("type {atom_type}"), str::to_owned)
     }
 
     /// The mass of a type: the file's, or else the standard weight of its element.

@@ -142,3 +142,64 @@ fn flat_and_vanishing_cells_are_refused_unless_open() {
     assert!(cell(1e-4, [true; 3]).is_err());
     assert_eq!(cell(0.0, [true, true, false]).unwrap().volume(), 25.0);
 }
+
+#[test]
+fn the_bare_lists_hold_the_nearest_atoms_on_every_level() {
+    const REACH: f64 = 5.0;
+    for case in 0..20 {
+        let mut random = random::stream(2, &[case]);
+        let tilt = Matrix::identity() + Matrix::from_fn(|_, _| random.random_range(-0.1..0.1));
+        let periodic = [0; 3].map(|_| random.random_bool(0.7));
+        let cell = Cell::new(tilt * 15.0, Vector::zeros(), periodic).unwrap();
+        let atoms = random.random_range(1..400);
+        let positions: Vec<Vector> =
+            (0..atoms).map(|_| cell.vectors * Vector::from_fn(|_, _| random.random())).collect();
+        let shortest = cell.shortener();
+        let distance =
+            |from: u32, to: u32| shortest(positions[to as usize] - positions[from as usize]).norm();
+        for level in simd::levels() {
+            let search = NeighborSearch::new(&positions, Some(&cell)).unwrap().with_level(level);
+            let (rows, lists) = search.nearest_lists(REACH).unwrap();
+            for (&row, list) in rows.iter().zip(lists) {
+                let sorted = |others: &mut dyn Iterator<Item = u32>| {
+                    let mut distances: Vec<f64> = others
+                        .filter(|&other| other != row)
+                        .map(|other| distance(row, other))
+                        .collect();
+                    distances.sort_by(f64::total_cmp);
+                    distances
+                };
+                let found = sorted(&mut list.iter().map(|&place| rows[place as usize]));
+                let mut expected = sorted(&mut (0..atoms));
+                expected.retain(|&distance| distance < REACH);
+                expected.truncate(list.len());
+                assert_eq!(found.len(), expected.len(), "case {case}");
+                assert!(
+                    found
+                        .iter()
+                        .zip(expected)
+                        .all(|(found, expected)| (found - expected).abs() < 2e-3),
+                    "case {case}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn any_point_finds_its_nearest_atom() {
+    for case in 0..20 {
+        let mut random = random::stream(3, &[case]);
+        let [(cell, inside), (skewed, scattered)] = random_system(&mut random);
+        let point = cell.vectors * Vector::from_fn(|_, _| random.random());
+        let search = NeighborSearch::new(&scattered, Some(&skewed)).unwrap();
+        let found = search
+            .map_points(&[point, inside[0]], Query::Nearest(1), |_, near| near[0].distance())
+            .unwrap();
+        // Among its neighbours here are the point's own images, which are no atoms.
+        let own_images = all_distances(&[point], &cell, 0);
+        let mut to_atoms = all_distances(&[&[point], &inside[..]].concat(), &cell, 0);
+        to_atoms.retain(|distance| !own_images.contains(distance));
+        assert!((found[0] - to_atoms[0]).abs() < 1e-7 && found[1] < 1e-7, "case {case}");
+    }
+}

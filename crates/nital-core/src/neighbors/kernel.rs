@@ -29,9 +29,15 @@ pub struct Worker {
     neighbors: Vec<Neighbor>,
     /// The radius to try first, from what the previous group needed. Answers do not depend on it.
     guess: f64,
+    /// Whether the centres are points of their own, and not atoms of the search.
+    has_points: bool,
 }
 
 impl Worker {
+    pub fn for_points() -> Worker {
+        Worker { has_points: true, ..Worker::default() }
+    }
+
     #[inline(always)]
     pub fn serve_leaves<S: Simd>(
         &mut self,
@@ -78,7 +84,8 @@ impl Worker {
                 for member in members {
                     let (atom, center) = group[member];
                     let found = self.pick(simd, atom, &center, radius, query)?;
-                    let alone = found + 1 == search.atoms && search.cell.periodic == [false; 3];
+                    let alone = found + usize::from(!self.has_points) == search.atoms
+                        && search.cell.periodic == [false; 3];
                     let searched = if alone { f64::INFINITY } else { radius };
                     if let Some(answer) = query.answer(&self.neighbors, searched) {
                         (least, most) = (least.min(answer.radius), most.max(answer.radius));
@@ -108,27 +115,12 @@ impl Worker {
         let (middle, half) = ((region.low + region.high) / 2.0, (region.high - region.low) / 2.0);
         // The margin covers rounding in the box tests.
         let reach = radius + 1e-6;
-        let [along_a, along_b, along_c] = [0, 1, 2].map(|axis| {
-            if !search.cell.periodic[axis] {
-                return 0..=0;
-            }
-            let normal = search.inverse.row(axis).transpose();
-            let height = normal.dot(&(middle - search.cell.origin));
-            let spread = normal.abs().dot(&half) + reach * normal.norm();
-            (height - spread).floor() as i64..=(height + spread).floor() as i64
-        });
         self.gathered = 0;
-        for a in along_a {
-            for b in along_b.clone() {
-                for c in along_c.clone() {
-                    let shift = search.cell.vectors * Vector::new(a as f64, b as f64, c as f64);
-                    let moved = Bounds { low: region.low - shift, high: region.high - shift };
-                    self.leaves.clear();
-                    search.tree.leaves_near(&moved, reach, &mut self.leaves);
-                    self.reserve(self.gathered + self.leaves.len() * LEAF + LANES, radius)?;
-                    self.copy_near(simd, search.tree.leaves(), &shift, [middle, half], reach);
-                }
-            }
+        for shift in search.images_near(region, reach) {
+            self.leaves.clear();
+            search.tree.leaves_near(&region.moved(&-shift), reach, &mut self.leaves);
+            self.reserve(self.gathered + self.leaves.len() * LEAF + LANES, radius)?;
+            self.copy_near(simd, search.tree.leaves(), &shift, [middle, half], reach);
         }
         self.candidates[0][self.gathered..][..LANES].fill(FAR);
         Ok(())
@@ -195,6 +187,7 @@ impl Worker {
         let [x, y, z, rows] = self.candidates.each_ref().map(|part| &part[..padded]);
         let mut slots = u64x8::from_fn(simd, |lane| lane as u64);
         let (mut found, mut at_center) = (0, 0);
+        let coincident = if self.has_points { 0.0 } else { COINCIDENT * COINCIDENT };
         for ((x, y), z) in
             x.chunks_exact(LANES).zip(y.chunks_exact(LANES)).zip(z.chunks_exact(LANES))
         {
@@ -202,7 +195,7 @@ impl Worker {
             let dy = f64x8::from_slice(simd, y) - center.y;
             let dz = f64x8::from_slice(simd, z) - center.z;
             let squared = dx.mul_add(dx, dy.mul_add(dy, dz * dz));
-            let same = squared.simd_lt(COINCIDENT * COINCIDENT);
+            let same = squared.simd_lt(coincident);
             let near = squared.simd_lt(radius * radius) & !same;
             let keys = (squared.to_bits() & !SLOT_MASK) | slots;
             keys.compress(near).store_slice(&mut self.keys[found..found + LANES]);

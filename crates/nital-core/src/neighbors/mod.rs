@@ -6,6 +6,7 @@
 //! the radius grows and that atom is served again. All distances are f64.
 
 mod kernel;
+mod lists;
 mod query;
 mod tree;
 
@@ -16,8 +17,10 @@ use rayon::prelude::*;
 
 use crate::{Cell, Frame, Matrix, Result, Vector, ensure, invalid};
 use kernel::Worker;
+use lists::Lister;
+pub use lists::{LISTED, List};
 pub use query::{MAX_SHELL, Query};
-use tree::Tree;
+use tree::{Bounds, Tree};
 
 /// Leaves per parallel task.
 const TASK_LEAVES: usize = 128;
@@ -52,15 +55,21 @@ pub struct NeighborSearch {
     level: Level,
 }
 
+fn check_coordinates(positions: &[Vector]) -> Result<()> {
+    let sound = |position: &Vector| position.iter().all(|x| x.abs() <= MAX_COORDINATE);
+    let stray =
+        positions.par_iter().with_min_len(1 << 16).position_first(|position| !sound(position));
+    ensure!(
+        stray.is_none(),
+        "the atom in row {} has a coordinate that is not finite or is beyond {MAX_COORDINATE:e} Å",
+        stray.unwrap_or(0) + 1
+    );
+    Ok(())
+}
+
 impl NeighborSearch {
     pub fn new(positions: &[Vector], cell: Option<&Cell>) -> Result<Self> {
-        let sound = |position: &Vector| position.iter().all(|x| x.abs() <= MAX_COORDINATE);
-        let stray = positions.iter().position(|position| !sound(position));
-        ensure!(
-            stray.is_none(),
-            "the atom in row {} has a coordinate that is not finite or is beyond {MAX_COORDINATE:e} Å",
-            stray.unwrap_or(0) + 1
-        );
+        check_coordinates(positions)?;
         let cell = cell.map_or_else(|| Cell::enclosing(None, &[], 0.0), Cell::reduced);
         Ok(NeighborSearch {
             tree: Tree::new(positions, cell.wrapper()),
@@ -95,10 +104,33 @@ impl NeighborSearch {
         query: Query,
         describe: impl Fn(usize, &[Neighbor]) -> T + Sync,
     ) -> Result<Vec<T>> {
+        self.map_leaves(&self.tree, self.atoms, Worker::default, query, describe)
+    }
+
+    /// The same for any points. An atom at the very place of a point is its nearest neighbour.
+    pub fn map_points<T: Clone + Default + Send>(
+        &self,
+        points: &[Vector],
+        query: Query,
+        describe: impl Fn(usize, &[Neighbor]) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        check_coordinates(points)?;
+        let tree = Tree::new(points, self.cell.wrapper());
+        self.map_leaves(&tree, points.len(), Worker::for_points, query, describe)
+    }
+
+    fn map_leaves<T: Clone + Default + Send>(
+        &self,
+        centers: &Tree,
+        count: usize,
+        new_worker: fn() -> Worker,
+        query: Query,
+        describe: impl Fn(usize, &[Neighbor]) -> T + Sync,
+    ) -> Result<Vec<T>> {
         query.check()?;
-        let results = Mutex::new(vec![T::default(); self.atoms]);
-        let tasks = self.tree.leaves().par_chunks(TASK_LEAVES);
-        let failure = tasks.map_init(Worker::default, |worker, leaves| {
+        let results = Mutex::new(vec![T::default(); count]);
+        let tasks = centers.leaves().par_chunks(TASK_LEAVES);
+        let failure = tasks.map_init(new_worker, |worker, leaves| {
             let mut found = Vec::with_capacity(leaves.len() * tree::LEAF);
             let visit = &mut |atom, near: &[Neighbor]| found.push((atom, describe(atom, near)));
             dispatch!(self.level, simd => worker.serve_leaves(simd, self, leaves, query, visit))?;
@@ -120,6 +152,69 @@ impl NeighborSearch {
         let visit = &mut |_, near: &[Neighbor]| found = near.to_vec();
         dispatch!(self.level, simd => worker.serve(simd, self, center, query, visit))?;
         Ok(found)
+    }
+
+    /// The rows in [`spatial_order`](Self::spatial_order), and for each the 16 nearest atoms as
+    /// places in that order, unsorted. Where fewer lie within `reach`, its own place fills its list.
+    pub fn nearest_lists(&self, reach: f64) -> Result<(Vec<u32>, Vec<List>)> {
+        let leaves = self.tree.leaves();
+        let mut rows = vec![0; self.atoms];
+        let mut lists = vec![List::default(); self.atoms];
+        // Tasks have a fixed size, so that ties fall alike on any number of threads.
+        let task_atoms = TASK_LEAVES * tree::LEAF;
+        let tasks =
+            rows.par_chunks_mut(task_atoms).zip(lists.par_chunks_mut(task_atoms)).enumerate();
+        let serve =
+            |lister: &mut Lister, (task, (rows, lists)): (usize, (&mut [u32], &mut [List]))| {
+                let first = task * TASK_LEAVES;
+                let atoms = leaves[first..].iter().flat_map(|leaf| leaf.atoms());
+                rows.iter_mut().zip(atoms).for_each(|(row, atom)| *row = atom.0 as u32);
+                lister.forget_guess();
+                let mut left = Vec::new();
+                for (leaf, lists) in (first..).zip(lists.chunks_mut(tree::LEAF)) {
+                    if !dispatch!(self.level, simd => lister.serve(simd, self, leaf, reach as f32, lists))
+                    {
+                        left.push(leaf);
+                    }
+                }
+                left
+            };
+        let left: Vec<usize> = tasks.map_init(Lister::default, serve).flatten_iter().collect();
+
+        // Scattered or heaped atoms get the general search.
+        let mut places = vec![0; if left.is_empty() { 0 } else { self.atoms }];
+        rows.iter()
+            .zip(0..places.len() as u32)
+            .for_each(|(&row, place)| places[row as usize] = place);
+        for (row, position) in left.into_iter().flat_map(|leaf| leaves[leaf].atoms()) {
+            let near = self.around(row, &position, Query::Nearest(LISTED))?;
+            let within = |slot: usize| near.get(slot).filter(|near| near.distance() < reach);
+            lists[places[row] as usize] =
+                std::array::from_fn(|slot| places[within(slot).map_or(row, |near| near.index)]);
+        }
+        Ok((rows, lists))
+    }
+
+    /// The shifts of the periodic images of the cell that come within `reach` of a box.
+    #[inline(always)]
+    fn images_near(&self, region: &Bounds, reach: f64) -> impl Iterator<Item = Vector> {
+        let middle = (region.low + region.high) / 2.0;
+        let half = (region.high - region.low) / 2.0;
+        let [along_a, along_b, along_c] = [0, 1, 2].map(|axis| {
+            if !self.cell.periodic[axis] {
+                return 0..1;
+            }
+            let normal = self.inverse.row(axis).transpose();
+            let height = normal.dot(&(middle - self.cell.origin));
+            let spread = normal.abs().dot(&half) + reach * normal.norm();
+            (height - spread).floor() as i64..(height + spread).floor() as i64 + 1
+        });
+        let pairs = along_a.flat_map(move |a| along_b.clone().map(move |b| (a, b)));
+        pairs.flat_map(move |(a, b)| {
+            along_c
+                .clone()
+                .map(move |c| self.cell.vectors * Vector::new(a as f64, b as f64, c as f64))
+        })
     }
 
     /// All rows, in an order that keeps atoms together that are close in space.

@@ -38,6 +38,11 @@ impl Bounds {
     }
 
     #[inline(always)]
+    pub fn moved(&self, shift: &Vector) -> Bounds {
+        Bounds { low: self.low + shift, high: self.high + shift }
+    }
+
+    #[inline(always)]
     fn union(&self, other: &Bounds) -> Bounds {
         Bounds {
             low: self.low.zip_map(&other.low, |a, b| if a < b { a } else { b }),
