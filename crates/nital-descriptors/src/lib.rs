@@ -25,4 +25,4 @@ pub use pattern::Pattern;
 pub use steinhardt::{Steinhardt, plain_steinhardt, steinhardt};
 pub use structure::Structure;
 pub use symmetry::point_group_order;
-pub use voronoi::{VoronoiCell, VoronoiSettings, voronoi};
+pub use voronoi::{VoronoiCell, VoronoiSettings, voronoi, voronoi_face_sum};
