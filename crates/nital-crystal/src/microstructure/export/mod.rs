@@ -1,0 +1,13 @@
+//! The dislocation network in the formats of other programs. Lines within boundaries are left out,
+//! so that the length there is the summary's.
+
+mod ca;
+mod vtk;
+
+pub use ca::CrystalAnalysis;
+pub use vtk::Vtk;
+
+/// Numbers with spaces between them.
+fn spaced<'a>(numbers: impl IntoIterator<Item = &'a f64>) -> String {
+    numbers.into_iter().map(f64::to_string).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,129 @@
+//! The host in small connected tiles, and where those touch.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::merge::{Contact, Piece};
+use crate::microstructure::geometry::{Moments, bits};
+use crate::microstructure::lattice::SiteId;
+use crate::microstructure::map::{LatticeMap, NONE};
+use crate::microstructure::points::{SLOTS, Shell};
+
+/// A tile is cut from this many atoms that follow each other in the spatial order.
+const ATOMS: usize = 192;
+/// About how many bonds a tile is wide.
+pub const WIDTH: usize = 6;
+const CHUNK: usize = 64 * ATOMS;
+
+/// The mean bonds of a tile's atoms, site by site, set against the ideal ones.
+fn piece_of(map: &LatticeMap, atoms: &[u32]) -> Piece {
+    let mut sums: Vec<(SiteId, f32, Shell)> = Vec::new();
+    for &atom in atoms {
+        let site = map.state(atom).site;
+        let shell = map.shell(atom);
+        match sums.iter_mut().find(|known| known.0 == site) {
+            Some((_, count, sum)) => {
+                *count += 1.0;
+                (0..3).for_each(|axis| {
+                    (0..SLOTS).for_each(|slot| sum.0[axis][slot] += shell.0[axis][slot])
+                });
+            }
+            None => sums.push((site, 1.0, shell)),
+        }
+    }
+    let mut moments = Moments::default();
+    for (site, count, sum) in sums {
+        for (slot, ideal) in map.catalogue.site(site).bonds.iter().enumerate() {
+            moments.add(&(sum.vector(slot) / count), ideal, count);
+        }
+    }
+    Piece::new(map.site(atoms[0]).lattice, moments, atoms.len())
+}
+
+/// The tiles of the atoms from `first` on, which get their numbers within those.
+fn cut_run(map: &LatticeMap, anchors: &[u32], first: u32, labels: &mut [u32]) -> Vec<Piece> {
+    let mut pieces = Vec::new();
+    let mut atoms = Vec::with_capacity(ATOMS);
+    labels.fill(NONE);
+    for start in first..first + labels.len() as u32 {
+        if anchors[start as usize] != start || labels[(start - first) as usize] != NONE {
+            continue;
+        }
+        labels[(start - first) as usize] = pieces.len() as u32;
+        atoms.clear();
+        atoms.push(start);
+        let mut next = 0;
+        while let Some(&atom) = atoms.get(next) {
+            next += 1;
+            let neighbors = &map.neighbors[atom as usize];
+            let is_free = |slot: usize| {
+                labels.get(neighbors[slot].wrapping_sub(first) as usize) == Some(&NONE)
+            };
+            let free: u16 = (0..SLOTS).map(|slot| u16::from(is_free(slot)) << slot).sum();
+            for slot in bits(free & map.state(atom).filled) {
+                let other = neighbors[slot];
+                if anchors[other as usize] == other && map.continues(atom, slot, other) {
+                    labels[(other - first) as usize] = pieces.len() as u32;
+                    atoms.push(other);
+                }
+            }
+        }
+        pieces.push(piece_of(map, &atoms));
+    }
+    pieces
+}
+
+/// The tiles, and that of each atom that is its own anchor.
+pub fn cut(map: &LatticeMap, anchors: &[u32]) -> (Vec<Piece>, Vec<u32>) {
+    let mut labels = vec![0; map.len()];
+    let runs = labels.par_chunks_mut(ATOMS).enumerate();
+    let pieces: Vec<Vec<Piece>> =
+        runs.map(|(run, labels)| cut_run(map, anchors, (run * ATOMS) as u32, labels)).collect();
+    let count_up = |total: &mut u32, pieces: &Vec<Piece>| {
+        Some(std::mem::replace(total, *total + pieces.len() as u32))
+    };
+    let firsts: Vec<u32> = pieces.iter().scan(0, count_up).collect();
+    labels.par_chunks_mut(ATOMS).zip(firsts).with_min_len(64).for_each(|(labels, first)| {
+        labels.iter_mut().for_each(|label| *label = label.saturating_add(first));
+    });
+    (pieces.into_iter().flatten().collect(), labels)
+}
+
+/// The bonds between the atoms of different tiles. A pair of tiles may be listed more than once.
+pub fn contacts(map: &LatticeMap, labels: &[u32]) -> Vec<Contact> {
+    let in_chunk = |(chunk, own_labels): (usize, &[u32])| {
+        let mut found = FxHashMap::<[u32; 2], [u32; 2]>::default();
+        for (atom, &own) in ((chunk * CHUNK) as u32..).zip(own_labels) {
+            for other in
+                map.bonded_where(atom, |other| (labels[other as usize] < own) & (own != NONE))
+            {
+                let is_broken = !(map.state(atom).is_trusted() && map.state(other).is_trusted());
+                let [bonds, broken] = found.entry([labels[other as usize], own]).or_default();
+                *bonds += 1;
+                *broken += u32::from(is_broken);
+            }
+        }
+        found.into_iter().map(|(pair, [bonds, broken])| Contact { pair, bonds, broken })
+    };
+    labels.par_chunks(CHUNK).enumerate().flat_map_iter(in_chunk).collect()
+}
+
+/// Pairs of tiles that hold an atom and its copy in a repeated cell.
+pub fn copies(map: &LatticeMap, labels: &[u32]) -> Vec<[u32; 2]> {
+    if map.points.copies == 1 {
+        return Vec::new();
+    }
+    let originals = map.points.atom_of_row();
+    let pair = |atom: u32| {
+        [labels[atom as usize], labels[originals[map.points.row(atom) as usize] as usize]]
+    };
+    let mut pairs: Vec<[u32; 2]> = map
+        .points
+        .all()
+        .map(pair)
+        .filter(|pair| !pair.contains(&NONE) && pair[0] != pair[1])
+        .collect();
+    pairs.par_sort_unstable();
+    pairs.dedup();
+    pairs
+}

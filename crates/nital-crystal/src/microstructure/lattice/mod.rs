@@ -1,0 +1,234 @@
+//! Ideal lattices, as sites with bonds. Lengths are in units of a lattice's shortest bond.
+
+pub mod indices;
+pub mod learn;
+mod named;
+mod symmetry;
+
+use std::sync::LazyLock;
+
+use nalgebra::Quaternion;
+
+use super::geometry::{Mat3, Rotation, Vec3, closeness};
+use super::points::{SLOTS, Shell};
+pub use named::LatticeKind;
+pub use symmetry::{MOST_PARALLEL, Symmetry};
+
+/// A site's place among the sites of all lattices.
+pub type SiteId = u8;
+pub const NO_SITE: SiteId = SiteId::MAX;
+
+/// The fewest bonds that a learnt site has.
+const FEWEST_BONDS: usize = 6;
+
+#[derive(Clone)]
+pub struct Site {
+    /// The index of its lattice.
+    pub lattice: usize,
+    pub position: Vec3,
+    /// Shortest first. A bond's index is called its slot.
+    pub bonds: Vec<Vec3>,
+    /// The site at the other end of each bond.
+    pub targets: Vec<SiteId>,
+    /// The bonds again for vector loads, with zeros after them.
+    pub lanes: Shell,
+    /// A bit for each slot.
+    pub slots: u16,
+    /// An atom that is nearer than this, and in no slot, is an atom too many.
+    pub clear_radius: f32,
+    /// The pairs of short bonds from which to search for an orientation. Of the pairs and sites
+    /// that symmetry makes equal, only one is listed.
+    pub anchors: Vec<[Vec3; 2]>,
+    pub restackings: Vec<Restacking>,
+}
+
+/// A site of the other close packing that has three quarters of its bonds in common with this one.
+#[derive(Clone)]
+pub struct Restacking {
+    pub site: SiteId,
+    /// From the other lattice's axes to this one's.
+    pub rotation: Rotation,
+    /// The slots of this site that the other has too.
+    pub shared: u16,
+}
+
+#[derive(Clone)]
+pub struct Lattice {
+    pub kind: LatticeKind,
+    /// The primitive translations, as columns.
+    pub basis: Mat3,
+    pub sites: std::ops::Range<SiteId>,
+    /// The identity comes first.
+    pub symmetries: Vec<Symmetry>,
+    /// The lattice that differs only in its stacking, with every rotation from its axes to these
+    /// that joins the two along a close-packed plane.
+    pub sibling: Option<(usize, Vec<Rotation>)>,
+    pub axes: indices::Axes,
+}
+
+impl Lattice {
+    pub fn atomic_volume(&self) -> f32 {
+        self.basis.determinant().abs() / self.sites.len() as f32
+    }
+
+    pub fn name(&self) -> String {
+        match self.kind {
+            LatticeKind::Learnt => {
+                format!("learnt {} with {} sites", self.axes.system.name(), self.sites.len())
+            }
+            named => named.name().to_owned(),
+        }
+    }
+
+    /// The symmetry that is nearest to a rotation.
+    pub fn nearest_symmetry(&self, rotation: &Rotation) -> &Symmetry {
+        &self.symmetries
+            [nearest(self.symmetries.iter().map(|symmetry| &symmetry.rotation), rotation)]
+    }
+
+    /// The symmetry S for which an orientation, followed by the inverse of S, turns the standard axes least.
+    pub fn least_turning(&self, orientation: &Rotation) -> &Symmetry {
+        // The target is a little askew, so that rounding does not choose between two at 45°.
+        let askew = Rotation::new_normalize(Quaternion::new(1.0, 0.007, 0.016, 0.012));
+        self.nearest_symmetry(&(self.axes.standard() * askew * orientation))
+    }
+
+    /// A vector less the nearest translation.
+    pub fn remainder(&self, vector: &Vec3) -> Vec3 {
+        remainder(&self.basis, vector)
+    }
+}
+
+/// The place of the rotation that is nearest to another. The candidates are over 20° apart.
+#[inline]
+fn nearest<'a>(candidates: impl Iterator<Item = &'a Rotation>, rotation: &Rotation) -> usize {
+    const WITHIN_TEN_DEGREES: f32 = 0.996_195;
+    let mut best = (0, 0.0);
+    for (place, candidate) in candidates.enumerate() {
+        let near = closeness(candidate, rotation);
+        if near > WITHIN_TEN_DEGREES {
+            return place;
+        }
+        best = if near > best.1 { (place, near) } else { best };
+    }
+    best.0
+}
+
+/// A vector less the nearest translation of a reduced basis.
+pub fn remainder(basis: &Mat3, vector: &Vec3) -> Vec3 {
+    let cells = (basis.try_inverse().unwrap_or_default() * vector).map(f32::round);
+    let rests = cells_within(1).map(|step| vector - basis * (cells + step));
+    rests.min_by(|a, b| a.norm_squared().total_cmp(&b.norm_squared())).unwrap_or_default()
+}
+
+/// All triples of whole numbers from −`most` to `most`.
+pub fn cells_within(most: i32) -> impl Iterator<Item = Vec3> + Clone {
+    let side = 2 * most + 1;
+    (0..side.pow(3)).map(move |cell| {
+        Vec3::from(
+            [cell % side, cell / side % side, cell / side / side].map(|step| (step - most) as f32),
+        )
+    })
+}
+
+/// The lattices that a frame is compared with: those that have names, then those learnt from it.
+#[derive(Clone, Default)]
+pub struct Catalogue {
+    pub lattices: Vec<Lattice>,
+    pub sites: Vec<Site>,
+}
+
+static NAMED: LazyLock<Catalogue> = LazyLock::new(named::catalogue);
+
+impl Catalogue {
+    pub fn named() -> Catalogue {
+        NAMED.clone()
+    }
+
+    #[inline]
+    pub fn site(&self, site: SiteId) -> &Site {
+        &self.sites[usize::from(site)]
+    }
+
+    #[inline]
+    pub fn lattice_of(&self, site: SiteId) -> &Lattice {
+        &self.lattices[self.site(site).lattice]
+    }
+
+    /// Adds a lattice with a reduced basis, unless there is no room for its sites.
+    pub fn add(&mut self, kind: LatticeKind, basis: Mat3, positions: &[Vec3]) -> Option<usize> {
+        let first = SiteId::try_from(self.sites.len()).ok()?;
+        let end = SiteId::try_from(self.sites.len() + positions.len()).ok()?;
+        let index = self.lattices.len();
+        for position in positions {
+            let mut around: Vec<(Vec3, SiteId)> = Vec::new();
+            for (other, target) in positions.iter().zip(first..) {
+                let nearest = remainder(&basis, &(other - position));
+                around.extend(cells_within(2).map(|cell| (nearest + basis * cell, target)));
+            }
+            around.sort_by(|a, b| a.0.norm_squared().total_cmp(&b.0.norm_squared()));
+            self.sites.push(Site::new(index, *position, &around[1..], kind.bonds()));
+        }
+        let sites = &mut self.sites[usize::from(first)..];
+        let symmetries = symmetry::find(sites, first);
+        symmetry::choose_anchors(sites, &symmetries);
+        let axes = indices::Axes::of(&basis, &symmetries);
+        self.lattices.push(Lattice {
+            kind,
+            basis,
+            sites: first..end,
+            symmetries,
+            sibling: None,
+            axes,
+        });
+        Some(index)
+    }
+
+    /// The exact rotation from the axes of lattice `from` to those of lattice `to` that is nearest
+    /// to `measured`, among those that let the two join without a defect.
+    pub fn nearest_joint(&self, to: usize, from: usize, measured: &Rotation) -> Option<Rotation> {
+        if to == from {
+            return Some(self.lattices[to].nearest_symmetry(measured).rotation);
+        }
+        let (_, joints) = self.lattices[to].sibling.as_ref().filter(|sibling| sibling.0 == from)?;
+        Some(joints[nearest(joints.iter(), measured)])
+    }
+}
+
+impl Site {
+    /// `around` has the vectors to other sites, shortest first. Without a `count`, the bonds end
+    /// at the widest gap.
+    fn new(
+        lattice: usize,
+        position: Vec3,
+        around: &[(Vec3, SiteId)],
+        count: Option<usize>,
+    ) -> Site {
+        let length = |slot: usize| around[slot].0.norm();
+        let gap = |count: &usize| length(*count) / length(count - 1);
+        let widest = || (FEWEST_BONDS..=SLOTS).max_by(|a, b| gap(a).total_cmp(&gap(b)));
+        let count = count.or_else(widest).unwrap_or(SLOTS);
+        let bonds: Vec<Vec3> = around[..count].iter().map(|(bond, _)| *bond).collect();
+        Site {
+            lattice,
+            position,
+            lanes: Shell::of(bonds.iter().copied().chain([Vec3::zeros(); SLOTS])),
+            bonds,
+            targets: around[..count].iter().map(|(_, target)| *target).collect(),
+            slots: ((1u32 << count) - 1) as u16,
+            clear_radius: (0.8 * length(count))
+                .min(0.65 * length(count - 1) + 0.35 * length(count)),
+            anchors: Vec::new(),
+            restackings: Vec::new(),
+        }
+    }
+
+    /// The slot whose bond is within `tolerance` of a vector.
+    pub fn slot_near(&self, vector: &Vec3, tolerance: f32) -> Option<usize> {
+        self.bonds.iter().position(|bond| (bond - vector).norm_squared() < tolerance * tolerance)
+    }
+
+    pub fn longest_bond(&self) -> f32 {
+        self.bonds[self.bonds.len() - 1].norm()
+    }
+}

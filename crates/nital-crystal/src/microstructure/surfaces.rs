@@ -1,0 +1,132 @@
+//! Atoms that face empty space: the outer surface, and the walls of voids.
+
+use rayon::prelude::*;
+
+use super::areas::smoothed_areas;
+use super::geometry::{Mat3, Vec3, bits, spread};
+use super::map::{BONDED, LatticeMap};
+use super::points::SLOTS;
+use super::role::{Role, Roles};
+
+/// The radius of the ball that must fit beside an atom, in spacings. The hole that a vacancy
+/// leaves, or three side by side, is smaller.
+const PROBE: f32 = 1.2;
+/// An atom that is nearer than this to the middle of its neighbours, in spacings, is centred.
+const CENTERED: f32 = 0.12;
+/// An atom of a sheet has at most this many bonds.
+const FLAT: u32 = 10;
+
+/// Whether an empty ball touches the atom on the side where it lacks neighbours.
+pub fn is_exposed(map: &LatticeMap, atom: u32) -> bool {
+    let radius = PROBE * map.points.spacing;
+    let shell = map.shell(atom);
+    let is_empty = |outward: Vec3| {
+        let center = outward * 1.1 * radius;
+        let is_clear_beyond = |slot: usize| {
+            let from_there = center - shell.vector(slot);
+            from_there.norm() > 2.0 * radius
+                || map.shell(map.neighbors[atom as usize][slot]).is_clear_of(&from_there, radius)
+        };
+        shell.is_clear_of(&center, radius) && (0..SLOTS).all(is_clear_beyond)
+    };
+    let inward = map.imbalance(atom);
+    if inward.norm() > CENTERED * map.points.spacing && is_empty(-inward.normalize()) {
+        return true;
+    }
+    // An atom of a sheet or a chain is centred, but has room across its bonds.
+    let near = shell.within(BONDED * map.points.spacing);
+    if near.count_ones() > FLAT {
+        return false;
+    }
+    let moment: Mat3 =
+        bits(near).map(|slot| shell.vector(slot)).map(|bond| bond * bond.transpose()).sum();
+    let is_flat = moment.determinant() <= 0.5 * (moment.trace() / 3.0).powi(3);
+    is_flat && {
+        let axes = moment.symmetric_eigen();
+        let across = axes.eigenvectors.column(axes.eigenvalues.imin()).into_owned();
+        is_empty(across) || is_empty(-across)
+    }
+}
+
+/// Whether connected atoms enclose empty space, and do not go round the cell or lie around matter.
+fn is_cavity(map: &LatticeMap, roles: &Roles, atoms: &[u32]) -> bool {
+    let center = map.points.center(atoms);
+    let offset = |atom: u32| map.points.shortest(map.points.position(atom) - center).cast::<f32>();
+    let some = spread(atoms, 1000);
+    let inward: f32 = some.iter().map(|&atom| offset(atom).dot(&map.imbalance(atom))).sum();
+    // A few exposed atoms among others are the one spot of a small hole where a ball fits.
+    let exposed = atoms.iter().filter(|&&atom| roles[atom] == Role::Surface).count();
+    let is_spot = exposed < SLOTS && 2 * exposed < atoms.len();
+    let wraps = |&atom: &u32| {
+        let mut beside = map.bonded(atom).filter(|&other| roles[other] == Role::Surface);
+        beside.any(|other| (offset(other) - offset(atom)).norm() > 4.0 * map.points.spacing)
+    };
+    (inward > 0.0 || is_spot) && !atoms.iter().any(wraps)
+}
+
+/// Gives the exposed atoms their roles, and returns those of each void.
+pub fn find(map: &LatticeMap, roles: &mut Roles) -> Vec<Vec<u32>> {
+    let open = roles.having(Role::Open);
+    let exposed: Vec<u32> =
+        open.into_par_iter().with_min_len(256).filter(|&atom| is_exposed(map, atom)).collect();
+    roles.assign(&exposed, Role::Surface);
+    // On a rough face the exposed atoms are linked only through those in the troughs.
+    let troughs =
+        map.within_bonds(&roles.having(Role::Open), 1, |other| roles[other] == Role::Surface);
+    let members = [exposed, troughs].concat();
+    let is_linked = |atom: u32, other: u32| {
+        roles[other] == Role::Surface
+            || (roles[atom] == Role::Surface && roles[other] == Role::Open)
+    };
+    let pieces = map.components(&members, is_linked);
+    let mut voids: Vec<Vec<u32>> =
+        pieces.into_par_iter().filter(|atoms| is_cavity(map, roles, atoms)).collect();
+    voids.iter_mut().for_each(|atoms| atoms.retain(|&atom| roles[atom] == Role::Surface));
+    voids.iter().for_each(|atoms| roles.assign(atoms, Role::Void));
+    voids
+}
+
+/// The sum of an atom's bonds, and of their squares.
+fn bond_sums(map: &LatticeMap, atom: u32) -> (Vec3, f32) {
+    let bonds = map.bonded(atom).map(|other| map.points.vector(atom, other));
+    bonds.fold((Vec3::zeros(), 0.0), |(sum, squares), bond| {
+        (sum + bond, squares + bond.norm_squared())
+    })
+}
+
+/// The volume of an atom in the bulk, and the sum of the squares of its bonds.
+fn bulk_of(map: &LatticeMap, atom: u32) -> (f32, f32) {
+    let state = map.state(atom);
+    if !state.is_mapped() {
+        let spacing = map.points.spacing;
+        return (spacing.powi(3) * 0.5f32.sqrt(), 12.0 * spacing * spacing);
+    }
+    let scale = state.placement().scale;
+    let squares: f32 = map.site(atom).bonds.iter().map(Vec3::norm_squared).sum();
+    (map.lattice(atom).atomic_volume() * scale.powi(3), squares * scale * scale)
+}
+
+/// The area of the surface that each of these atoms stands for, in Å².
+pub fn areas(map: &LatticeMap, atoms: &[u32]) -> Vec<f32> {
+    let normal = |&atom: &u32| {
+        let (volume, squares) = bulk_of(map, atom);
+        bond_sums(map, atom).0 * (6.0 * volume / squares)
+    };
+    smoothed_areas(map, atoms, atoms.par_iter().map(normal).collect(), |_, _| 1.0)
+}
+
+/// The volume of a void in Å³, and in atoms, from all the atoms that lack bonds because of it.
+///
+/// Summed over the atoms that would fill it, Σ (x_j² − x_i²) over their bonds is their number times
+/// the Σ v² of one atom. All bonds cancel in that sum but those that the wall has lost.
+pub fn void_size(map: &LatticeMap, wall: &[u32]) -> (f64, f64) {
+    let center = map.points.center(wall);
+    let share = |&atom: &u32| {
+        let offset = map.points.shortest(map.points.position(atom) - center).cast::<f32>();
+        let (sum, squares) = bond_sums(map, atom);
+        let (volume, bulk_squares) = bulk_of(map, atom);
+        let sites = f64::from((2.0 * offset.dot(&sum) + squares) / bulk_squares - 1.0);
+        (sites * f64::from(volume), sites)
+    };
+    wall.iter().map(share).fold((0.0, 0.0), |sum, share| (sum.0 + share.0, sum.1 + share.1))
+}
