@@ -58,7 +58,10 @@ class Result:
 
     def table(self, name: str) -> Table:
         """One of the CSV files, such as "figures/mixing.csv"."""
-        return Table.from_csv((self.directory / name).read_text(encoding="utf-8"))
+        return Table.from_csv(self._file_text(name))
+
+    def _file_text(self, name: str) -> str:
+        return (self.directory / name).read_text(encoding="utf-8")
 
     def _read(self, *names: str) -> list[Frame]:
         return [Frame(**fields) for fields in Snapshot.read([self.directory / name for name in names], []).frames()]
@@ -66,6 +69,9 @@ class Result:
     @cached_property
     def frames(self) -> list[Frame]:
         """The structures of the run, with any results for each atom as columns."""
+        return self._read_structures()
+
+    def _read_structures(self) -> list[Frame]:
         names = [name for name in self.summary["files"] if name.startswith(self._structures or "/")]
         if not names or names[0].endswith((".csv", ".parquet")):
             raise NitalError("this run has no structures, or has them as a table only")

@@ -23,5 +23,5 @@ pub use number::parse_real;
 pub use numbered::in_order;
 pub use reader::Reader;
 pub use selection::{FrameRange, Trajectory};
-pub use table::{RowWriter, rows_to_csv};
+pub use table::{csv_body, csv_header, rows_to_csv};
 pub use writer::Writer;

@@ -96,45 +96,28 @@ impl Trajectory {
         mut visit: impl FnMut(usize, Frame) -> Result<()>,
     ) -> Result<()> {
         let mut any = false;
-        self.for_some(
-            progress,
-            |_| true,
-            |number, frame| visit(number, frame).map(|()| any = true),
-        )?;
-        ensure!(
-            any,
-            "--frames selects none of the {} frames, which count from 0",
-            self.total(usize::MAX)?
-        );
-        Ok(())
-    }
-
-    /// The same for those whose place among the chosen frames is `wanted`; the others are not parsed.
-    pub fn for_some(
-        &self,
-        progress: &dyn Progress,
-        wanted: impl Fn(usize) -> bool,
-        mut visit: impl FnMut(usize, Frame) -> Result<()>,
-    ) -> Result<()> {
         let ([start, stop, step], mut number) = (self.bounds()?, 0);
         for path in &self.paths {
             let mut reader = Reader::open(path, progress)?;
             while number < stop {
-                if number >= start
-                    && (number - start) % step == 0
-                    && wanted((number - start) / step)
-                {
+                if number >= start && (number - start) % step == 0 {
                     let Some(frame) = reader.next().transpose()? else { break };
                     let outcome = self.amend(frame).and_then(|frame| visit(number, frame));
                     outcome.map_err(|error| {
                         error.within(format!("{}, frame {number}", path.display()))
                     })?;
+                    any = true;
                 } else if !reader.skip_frame()? {
                     break;
                 }
                 number += 1;
             }
         }
+        ensure!(
+            any,
+            "--frames selects none of the {} frames, which count from 0",
+            self.total(usize::MAX)?
+        );
         Ok(())
     }
 

@@ -3,12 +3,9 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
-use std::path::{Path, PathBuf};
-
-use nital_core::{Column, Error, Frame, Result, Values, Vector};
+use nital_core::{Column, Frame, Values, Vector};
 use rayon::prelude::*;
 
-use crate::AtomicFile;
 use crate::number::{push_integer, push_real};
 use crate::rows::Kind;
 
@@ -173,28 +170,15 @@ pub fn rows_to_csv(rows: &[impl serde::Serialize]) -> io::Result<Vec<u8>> {
     writer.into_inner().map_err(|error| error.into_error())
 }
 
-/// A CSV file that is written a row at a time, and has its header even without rows.
-pub struct RowWriter {
-    writer: csv::Writer<AtomicFile>,
-    path: PathBuf,
+/// The first line of [`rows_to_csv`] for rows of this type.
+pub fn csv_header<Row: Default + serde::Serialize>() -> io::Result<Vec<u8>> {
+    let text = rows_to_csv(&[Row::default()])?;
+    Ok(text.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default().to_vec())
 }
 
-impl RowWriter {
-    pub fn create(path: &Path, header: &[&str]) -> Result<Self> {
-        let mut writer =
-            csv::WriterBuilder::new().has_headers(false).from_writer(AtomicFile::create(path)?);
-        writer.write_record(header).map_err(Error::io(path))?;
-        Ok(RowWriter { writer, path: path.to_owned() })
-    }
-
-    pub fn write(&mut self, row: &impl serde::Serialize) -> Result<()> {
-        self.writer.serialize(row).map_err(Error::io(&self.path))
-    }
-
-    pub fn finish(self) -> Result<()> {
-        self.writer
-            .into_inner()
-            .map_err(|error| Error::io(&self.path)(error.into_error()))?
-            .commit()
-    }
+/// The lines of [`rows_to_csv`] after the first.
+pub fn csv_body(mut rows: impl Iterator<Item = impl serde::Serialize>) -> io::Result<Vec<u8>> {
+    let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
+    rows.try_for_each(|row| writer.serialize(row))?;
+    writer.into_inner().map_err(|error| error.into_error())
 }

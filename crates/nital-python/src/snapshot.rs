@@ -20,8 +20,8 @@ use crate::frame::{Fields, columns_to_dict, to_array, to_dict};
 #[pyclass(frozen)]
 pub struct Snapshot(Arc<Vec<Frame>>);
 
-/// One frame's classes, its novelty scores, and its defects as CSV.
-type Labelled<'py> = (Bound<'py, PyArray1<u16>>, Option<Bound<'py, PyArray1<f32>>>, Vec<u8>);
+/// One frame's columns, and its part of each file as a name, a header and a body.
+type Labelled<'py> = (Bound<'py, PyDict>, Vec<(&'static str, Vec<u8>, Vec<u8>)>);
 
 fn only(frames: &[Frame]) -> Result<&Frame> {
     match frames {
@@ -101,14 +101,18 @@ impl Snapshot {
         let (summary, labels) = Watch::new(true).run(py, move |progress| {
             with_threads(threads, || nital::label_frames(&frames, &options, seed, progress))
         })?;
-        let labelled = labels.into_iter().map(|labels| {
-            let novelty = labels.novelty.map(|novelty| PyArray1::from_vec(py, novelty));
-            Ok((
-                PyArray1::from_vec(py, labels.classes),
-                novelty,
-                nital_io::rows_to_csv(&labels.defects)?,
-            ))
-        });
+        let labelled =
+            labels.iter().zip(self.0.iter()).enumerate().map(|(number, (labels, frame))| {
+                let parts = labels
+                    .microstructure
+                    .as_ref()
+                    .map(|found| nital::file_parts(number, frame, found));
+                let parts = parts.transpose()?.into_iter().flatten();
+                Ok((
+                    columns_to_dict(py, labels.columns())?,
+                    parts.map(|part| (part.name, part.header, part.body)).collect(),
+                ))
+            });
         Ok((summary.to_string(), labelled.collect::<PyResult<_>>()?))
     }
 }

@@ -11,7 +11,9 @@ class Shot {
   // Positions are in Å from `center`, and `half` is the half width of their box along each axis.
   constructor(packed) {
     Object.assign(this, packed);
-    this.positions = Float32Array.from(unpack(packed.positions, Int16Array), (part, i) => (part * packed.half[i % 3]) / 32767);
+    const places = (text) => Float32Array.from(unpack(text, Int16Array), (part, i) => (part * packed.half[i % 3]) / 32767);
+    this.positions = places(packed.positions);
+    this.lines = { ...packed.lines, positions: places(packed.lines.positions), values: unpack(packed.lines.values, Uint8Array) };
     this.ids = unpack(packed.ids, packed.wideIds ? BigInt64Array : Int32Array);
     this.layers = packed.layers.map((layer) => {
       const values = unpack(layer.values, layer.legend ? Uint8Array : Float32Array);

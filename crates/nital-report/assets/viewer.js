@@ -54,7 +54,8 @@ class Viewer {
   // The first layer's classes hide atoms under any colouring, so that methods can be compared.
   choose() {
     this.layer = this.shot.layers[this.control("layer").selectedIndex];
-    this.filters = [...new Set([this.shot.layers[0], this.layer])].filter((layer) => layer.legend);
+    const first = this.layer.name === this.shot.unfilteredLayer ? this.layer : this.shot.layers[0];
+    this.filters = [...new Set([first, this.layer])].filter((layer) => layer.legend);
     const toggles = (layer) => {
       const present = new Set(layer.values);
       const toggle = (entry, code) => {
@@ -62,14 +63,15 @@ class Viewer {
           this.hidden.set(`${layer.name} ${entry.name}`, !event.target.checked);
           this.paint();
         };
-        const swatch = make("span", { className: "swatch", hidden: layer !== this.layer });
+        const swatch = make("span", { className: "swatch", hidden: layer !== this.layer && layer !== this.shot.lines });
         swatch.style.background = css(entry.color);
         const box = make("input", { type: "checkbox", checked: this.isVisible(layer, entry), oninput });
         return make("label", { hidden: !present.has(code) }, box, swatch, entry.name);
       };
       return make("div", { className: "row" }, make("b", {}, layer.name), ...layer.legend.map(toggle));
     };
-    this.control("legend").replaceChildren(...this.filters.map(toggles));
+    const lines = this.shot.lines.values.length > 0 ? [this.shot.lines] : [];
+    this.control("legend").replaceChildren(...[...this.filters, ...lines].map(toggles));
     this.control("scale").hidden = Boolean(this.layer.legend);
     this.paint();
   }
@@ -84,14 +86,14 @@ class Viewer {
     return ramp[step].map((part, i) => part + (place - step) * (ramp[step + 1][i] - part));
   }
 
-  // Gives the renderer the atoms that show, with their colours.
+  // Gives the renderer the atoms and the beads of lines that show, with their colours.
   paint() {
     const { shot, layer: { legend, values, sorted } } = this;
     const shares = [0, Number(this.control("threshold").value), 1];
     const [low, least, high] = shares.map((share) => sorted?.[Math.floor(share * (sorted.length - 1))]);
     if (sorted) Object.entries({ low, least, high }).forEach(([name, value]) => (this.control(name).textContent = short(value)));
     const allowed = this.filters.map((layer) => [layer.values, layer.legend.map((entry) => this.isVisible(layer, entry))]);
-    const rows = new Float32Array(6 * values.length);
+    const rows = new Float32Array(6 * (values.length + shot.lines.values.length));
     this.visible = [];
     for (let atom = 0; atom < values.length; atom++) {
       const isMarked = shot.marked.includes(atom);
@@ -101,7 +103,14 @@ class Viewer {
       rows.set(isMarked ? this.scene.marked : color, 6 * this.visible.length + 3);
       this.visible.push(atom);
     }
-    this.renderer.fill(this.renderer.spheres, rows.subarray(0, 6 * this.visible.length));
+    let filled = 6 * this.visible.length;
+    shot.lines.values.forEach((code, bead) => {
+      const entry = shot.lines.legend[code];
+      if (!this.isVisible(shot.lines, entry)) return;
+      rows.set([...shot.lines.positions.subarray(3 * bead, 3 * bead + 3), ...entry.color], filled);
+      filled += 6;
+    });
+    this.renderer.fill(this.renderer.spheres, rows.subarray(0, filled));
     this.redraw();
   }
 

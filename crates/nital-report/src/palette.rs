@@ -27,6 +27,14 @@ pub fn color(index: usize) -> Color {
     COLORS[index % COLORS.len()]
 }
 
+/// Any number of colours, of which those with near indices are far apart.
+pub fn scattered(index: usize) -> Color {
+    let hue = index as f64 * 0.381_966;
+    let lightness = [150.0, 185.0, 120.0][index % 3];
+    [0.0, 1.0 / 3.0, 2.0 / 3.0]
+        .map(|shift| (lightness + 70.0 * (std::f64::consts::TAU * (hue - shift)).cos()) as u8)
+}
+
 /// The colour of a lattice or a defect that has a name.
 pub fn of_name(name: &str) -> Option<Color> {
     Some(match name {
@@ -42,7 +50,10 @@ pub fn of_name(name: &str) -> Option<Color> {
         "grain boundary" => COLORS[4],
         "planar defect" | "point defect" => COLORS[9],
         "disordered" => COLORS[8],
-        "unknown" => COLORS[11],
+        "unknown" | "antisite" => COLORS[11],
+        "phase boundary" => [120, 80, 40],
+        "antiphase boundary" => [150, 90, 220],
+        "ignored" => [215, 215, 215],
         _ => return None,
     })
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use nital_core::{Frame, Result, ensure};
+use nital_core::{Frame, Progress, Result, ensure};
 use nital_io::{Format, FrameRange, Trajectory};
 use nital_sim::System;
 use nital_sim::potential::Builtin;
@@ -48,6 +48,12 @@ impl InputOptions {
             elements: self.elements.clone(),
             periodic: self.pbc,
         }
+    }
+
+    /// The first frame of another file about the same atoms.
+    pub fn first_frame(&self, path: &Path, progress: &dyn Progress) -> Result<Frame> {
+        let first = InputOptions { frames: "0".parse().ok(), ..self.clone() };
+        first.trajectory(&[path.to_owned()]).single(progress)
     }
 }
 

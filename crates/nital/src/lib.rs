@@ -9,7 +9,7 @@ mod terminal;
 mod worker;
 
 pub use cli::{Call, Connect, Host, run};
-pub use commands::detect::{ModelOptions, label_frames};
+pub use commands::detect::{FilePart, ModelOptions, file_parts, label_frames};
 pub use input::InputOptions;
 pub use terminal::Terminal;
 pub use worker::job;

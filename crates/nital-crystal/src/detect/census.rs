@@ -8,6 +8,10 @@ use serde::Serialize;
 
 use super::sheet::{Labels, Sheet, Votes};
 use super::{ClassId, Classifier, Model, Shape};
+use crate::microstructure::class;
+
+/// What stands for the name of an id that no atom has had.
+pub const NOT_SEEN: &str = "not seen";
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Class {
@@ -50,23 +54,34 @@ impl Census {
         self.finish().1.into_iter().map(|class| class.name).collect()
     }
 
-    /// Counts the next frame, and returns its labels with the ids of the whole trajectory.
+    /// Names the classes of `auto` that a frame is the first to have.
+    fn meet(&mut self, classes: &[ClassId]) {
+        let mut is_present = vec![false; self.model.names.len().max(class::CLASSES)];
+        classes.iter().for_each(|&class| is_present[usize::from(class)] = true);
+        let names = &mut self.model.names;
+        for id in (0..is_present.len()).filter(|&id| is_present[id]) {
+            names.resize(names.len().max(id + 1), None);
+            if names[id].is_none() {
+                names[id] = class::describe(id as ClassId).map(|(name, _)| name);
+            }
+        }
+        self.votes.resize(names.len(), Votes::default());
+        self.elements.resize(names.len(), BTreeMap::new());
+    }
+
+    /// Counts the next frame, and returns its labels.
     pub fn add(
         &mut self,
         number: usize,
         frame: &Frame,
-        Sheet { mut labels, votes, copy }: Sheet,
+        Sheet { labels, votes, patterns }: Sheet,
     ) -> Labels {
-        let mut ids: Vec<ClassId> = (0..votes.len() as ClassId).collect();
-        if let (Classifier::Auto(model), Some(copy)) = (&mut self.model.classifier, copy) {
-            ids = model.absorb(copy);
-            self.model.names = model.classes().map(|(name, _)| Some(name)).collect();
-            labels.classes.iter_mut().for_each(|class| *class = ids[usize::from(*class)]);
+        if let Classifier::Auto(model) = &mut self.model.classifier {
+            model.remember(patterns);
+            self.meet(&labels.classes);
         }
-        self.votes.resize(self.model.names.len(), Votes::default());
-        self.elements.resize(self.model.names.len(), BTreeMap::new());
-        for (id, votes) in ids.into_iter().zip(votes) {
-            for (total, tally) in self.votes[usize::from(id)].0.iter_mut().zip(votes.0) {
+        for (id, votes) in votes.into_iter().enumerate() {
+            for (total, tally) in self.votes[id].0.iter_mut().zip(votes.0) {
                 tally
                     .into_iter()
                     .for_each(|(vote, weight)| *total.entry(vote).or_default() += weight);
@@ -82,11 +97,7 @@ impl Census {
         }
         for (index, &atoms) in by_type.iter().enumerate().filter(|(_, atoms)| **atoms > 0) {
             let (class, number) = (index / present.len(), present[index % present.len()]);
-            let name = frame
-                .element_of(number)
-                .or(frame.name_of(number))
-                .map_or(format!("type {number}"), str::to_owned);
-            *self.elements[class].entry(name).or_default() += atoms;
+            *self.elements[class].entry(frame.label_of(number)).or_default() += atoms;
             counts[class] += atoms;
         }
 
@@ -94,19 +105,11 @@ impl Census {
         labels
     }
 
-    /// The shapes that a method fixes by itself.
-    fn fixed_shapes(&self) -> Vec<Option<Shape>> {
-        match &self.model.classifier {
-            Classifier::Auto(model) => model.classes().map(|(_, shape)| shape).collect(),
-            _ => vec![None; self.votes.len()],
-        }
-    }
-
     /// The model with names for the classes seen for the first time, and the totals. A sheet or
     /// volume is named for the lattice that CNA finds most in it, anything else for its coordination.
     pub fn finish(&self) -> (Model, Vec<Class>) {
         let mut model = self.model.clone();
-        let (mut classes, fixed) = (Vec::new(), self.fixed_shapes());
+        let mut classes = Vec::new();
         for (id, (Votes([structures, neighbors, shapes]), elements)) in
             self.votes.iter().zip(&self.elements).enumerate()
         {
@@ -125,17 +128,16 @@ impl Census {
             let count: u64 = elements.values().sum();
             classes.push(Class {
                 id: id as ClassId,
-                name: model.names[id].clone().unwrap_or_else(|| "not seen".to_owned()),
+                name: model.names[id].clone().unwrap_or_else(|| NOT_SEEN.to_owned()),
                 count,
                 composition: elements
                     .iter()
                     .map(|(name, &atoms)| (name.clone(), atoms as f64 / count as f64))
                     .collect(),
-                shape: fixed
-                    .get(id)
-                    .copied()
-                    .flatten()
-                    .or(winner(shapes).map(|index| Shape::ALL[index])),
+                shape: match model.classifier {
+                    Classifier::Auto(_) => model.names[id].as_deref().and_then(class::shape_of),
+                    _ => winner(shapes).map(|index| Shape::ALL[index]),
+                },
             });
         }
         (model, classes)

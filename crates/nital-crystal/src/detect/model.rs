@@ -75,7 +75,7 @@ pub struct Fitter {
 }
 
 enum Samples {
-    Auto(auto::Samples),
+    Auto,
     BondAngle(bond_angle::Samples),
     Steinhardt(steinhardt::Samples),
 }
@@ -84,31 +84,21 @@ impl Fitter {
     pub fn new(settings: &DetectSettings, seed: u64) -> Result<Self> {
         settings.check()?;
         let samples = match settings.method {
-            Method::Auto => Samples::Auto(Default::default()),
+            Method::Auto => Samples::Auto,
             Method::BondAngle => Samples::BondAngle(Default::default()),
             Method::Steinhardt => Samples::Steinhardt(steinhardt::Samples::new()),
         };
         Ok(Fitter { settings: settings.clone(), seed, samples })
     }
 
-    /// Which of so many frames to learn from. `auto` takes a few across the run, and learns a
-    /// single frame while it labels it.
-    pub fn frames_wanted(&self, total: usize) -> Vec<usize> {
-        const SAMPLED: usize = 8;
-        let mut wanted: Vec<usize> = match self.samples {
-            Samples::Auto(_) if total == 1 => Vec::new(),
-            Samples::Auto(_) => {
-                (0..SAMPLED).map(|index| index * (total - 1) / (SAMPLED - 1)).collect()
-            }
-            _ => (0..total).collect(),
-        };
-        wanted.dedup();
-        wanted
+    /// Whether the method learns from the frames before it labels them.
+    pub fn wants_frames(&self) -> bool {
+        !matches!(self.samples, Samples::Auto)
     }
 
     pub fn add(&mut self, frame: &Frame) -> Result<()> {
         match &mut self.samples {
-            Samples::Auto(samples) => samples.add(frame),
+            Samples::Auto => Ok(()),
             Samples::BondAngle(samples) => samples.add(&NeighborSearch::of(frame)?, &self.settings),
             Samples::Steinhardt(samples) => {
                 samples.add(&NeighborSearch::of(frame)?, &self.settings, self.seed)
@@ -119,7 +109,7 @@ impl Fitter {
     pub fn finish(self, progress: &dyn Progress) -> Result<(Model, Findings)> {
         let Fitter { settings, seed, samples } = self;
         let (classifier, findings) = match samples {
-            Samples::Auto(samples) => (Classifier::Auto(samples.fit()?), Findings::Auto {}),
+            Samples::Auto => (Classifier::Auto(auto::Auto::default()), Findings::Auto {}),
             Samples::BondAngle(samples) if !samples.is_empty() => {
                 let (model, findings) = samples.fit(&settings, seed, progress)?;
                 (Classifier::BondAngle(model), Findings::BondAngle(findings))

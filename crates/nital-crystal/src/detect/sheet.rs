@@ -4,28 +4,53 @@ use std::collections::BTreeMap;
 
 use nital_core::campaign::Work;
 use nital_core::neighbors::{NeighborSearch, Query};
-use nital_core::{Cell, Frame, Progress, Result, Vector};
+use nital_core::{Cell, Column, Frame, Progress, Result, Species, Vector};
 use nital_descriptors::{Structure, cna};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::auto::{Auto, Defect, Measures};
-use super::{ClassId, Classifier, Model, Shape};
+use super::novelty::PatternCounts;
+use super::{ClassId, Classifier, Model, Request, Shape, sample_rows};
+use crate::microstructure::{Microstructure, rounded};
 
 /// The atoms of each class and frame whose surroundings are looked at.
 const PROBES: usize = 64;
 /// The radius, in neighbour distances, of the ball in which a shape is judged.
 const BALL: f64 = 4.0;
 
-/// What is said of one frame.
+/// What is said of one frame. All but the classes are from `auto` alone.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Labels {
     pub classes: Vec<ClassId>,
-    /// Only `auto` has these. Novelty comes from a saved model alone: it is the share of an
-    /// atom's bonds that no pattern in the model accounts for.
-    pub novelty: Option<Vec<f32>>,
-    pub defects: Vec<Defect>,
-    pub measures: Option<Measures>,
+    /// Further values for each atom, by name.
+    pub whole_numbers: Vec<(String, Vec<u32>)>,
+    pub real_numbers: Vec<(String, Vec<f32>)>,
+    pub microstructure: Option<Microstructure>,
+}
+
+impl Labels {
+    /// The values for each atom, `class` first.
+    pub fn columns(&self) -> Vec<Column> {
+        let whole = |(name, values): &(String, Vec<u32>)| {
+            Column::integer(name, values.iter().map(|&value| value.into()))
+        };
+        let real = |(name, values): &(String, Vec<f32>)| {
+            Column::real(name, values.iter().map(|&value| rounded(value.into(), 6)))
+        };
+        let mut columns =
+            vec![Column::integer("class", self.classes.iter().map(|&class| class.into()))];
+        columns.extend(self.whole_numbers.iter().map(whole));
+        columns.extend(self.real_numbers.iter().map(real));
+        columns
+    }
+
+    /// Each atom's grain, or nothing.
+    pub fn grains(&self) -> &[u32] {
+        self.whole_numbers
+            .iter()
+            .find(|(name, _)| name == "grain")
+            .map_or(&[], |(_, grains)| grains)
+    }
 }
 
 /// What the probed atoms of a class were like, each weighted by the atoms that it stands for:
@@ -33,109 +58,116 @@ pub struct Labels {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Votes(pub [BTreeMap<usize, f64>; 3]);
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Sheet {
     pub(super) labels: Labels,
     pub(super) votes: Vec<Votes>,
-    /// `auto` meets classes as it goes. The ids of this sheet are those of this copy of it.
-    pub(super) copy: Option<Auto>,
+    /// For a new model of `auto` to remember.
+    pub(super) patterns: PatternCounts,
+}
+
+/// What a worker needs of a frame.
+#[derive(Serialize, Deserialize)]
+pub struct Atoms {
+    cell: Option<Cell>,
+    positions: Vec<Vector>,
+    types: Vec<u32>,
+    species: BTreeMap<u32, Species>,
+}
+
+impl Atoms {
+    pub fn of(frame: &Frame) -> Atoms {
+        Atoms {
+            cell: frame.cell,
+            positions: frame.positions.clone(),
+            types: frame.types.clone(),
+            species: frame.species.clone(),
+        }
+    }
 }
 
 /// The labelling of frames, as a campaign.
 #[derive(Serialize, Deserialize)]
 pub struct Labelling {
     model: Model,
-    /// A stored model has no such field.
-    is_learning: bool,
+    /// Whether the model came from a file, and so gets no further classes.
+    is_saved: bool,
+    request: Request,
 }
 
 impl Work for Labelling {
     const KIND: &'static str = "crystal frame";
-    type Unit = (Option<Cell>, Vec<Vector>);
+    type Unit = Atoms;
     type Output = Sheet;
 
-    fn run(&self, (cell, positions): &Self::Unit, _: &dyn Progress) -> Result<Sheet> {
-        self.examine(&Frame { cell: *cell, positions: positions.clone(), ..Frame::default() })
+    fn run(&self, atoms: &Atoms, _: &dyn Progress) -> Result<Sheet> {
+        self.examine(&Frame {
+            cell: atoms.cell,
+            positions: atoms.positions.clone(),
+            types: atoms.types.clone(),
+            species: atoms.species.clone(),
+            ..Frame::default()
+        })
     }
 }
 
 impl Labelling {
-    pub fn new(model: Model) -> Self {
-        Labelling {
-            is_learning: matches!(&model.classifier, Classifier::Auto(auto) if auto.is_learning),
-            model,
+    pub fn new(mut model: Model, is_saved: bool, request: Request) -> Self {
+        if let (Classifier::Auto(auto), true) = (&model.classifier, is_saved) {
+            auto.add_spare_classes(&mut model.names);
         }
+        Labelling { model, is_saved, request }
+    }
+
+    pub fn model(&self) -> &Model {
+        &self.model
     }
 
     pub fn examine(&self, frame: &Frame) -> Result<Sheet> {
-        let (mut sheet, mut search) =
-            (Sheet { labels: Labels::default(), votes: Vec::new(), copy: None }, None);
-        let mut is_open = vec![true; self.model.names.len()];
-        match &self.model.classifier {
-            _ if frame.is_empty() => {}
-            Classifier::Auto(model) => {
-                let copy = sheet.copy.insert(model.clone());
-                copy.is_learning = self.is_learning;
-                sheet.labels = copy.label(frame)?;
-                is_open = copy.classes().map(|(_, shape)| shape.is_none()).collect();
+        let Labelling { model, request, .. } = self;
+        match &model.classifier {
+            Classifier::Auto(auto) if self.is_saved => {
+                Ok(Sheet { labels: auto.apply(&model.names, frame, request)?, ..Sheet::default() })
             }
-            Classifier::BondAngle(model) => {
-                sheet.labels.classes =
-                    model.label(search.insert(NeighborSearch::of(frame)?), &self.model.settings)?;
+            Classifier::Auto(auto) => {
+                let (labels, patterns) = auto.learn(frame, request)?;
+                Ok(Sheet { labels, patterns, votes: Vec::new() })
             }
-            Classifier::Steinhardt(model) => {
-                sheet.labels.classes =
-                    model.label(search.insert(NeighborSearch::of(frame)?), &self.model.settings)?;
+            _ if frame.is_empty() => Ok(Sheet::default()),
+            Classifier::BondAngle(classifier) => {
+                self.survey(frame, |search| classifier.label(search, &model.settings))
+            }
+            Classifier::Steinhardt(classifier) => {
+                self.survey(frame, |search| classifier.label(search, &model.settings))
             }
         }
-        sheet.votes = self.survey(frame, search, &sheet.labels.classes, &is_open)?;
-        Ok(sheet)
     }
 
-    /// Probes some atoms of each class whose shape is open.
+    /// Labels a frame by one of the papers' methods, and probes some atoms of each class.
     fn survey(
         &self,
         frame: &Frame,
-        search: Option<NeighborSearch>,
-        labels: &[ClassId],
-        is_open: &[bool],
-    ) -> Result<Vec<Votes>> {
-        let open = || {
-            labels
-                .iter()
-                .map(|&class| usize::from(class))
-                .enumerate()
-                .filter(|(_, class)| is_open[*class])
+        label: impl Fn(&NeighborSearch) -> Result<Vec<ClassId>>,
+    ) -> Result<Sheet> {
+        let search = NeighborSearch::of(frame)?;
+        let classes = label(&search)?;
+        let probes = sample_rows(&classes, self.model.names.len(), PROBES);
+        let probe = |&(atom, _): &(usize, usize)| {
+            self.probe(&search, &classes, atom, &frame.positions[atom])
         };
-        let (mut counts, mut votes) =
-            (vec![0usize; is_open.len()], vec![Votes::default(); is_open.len()]);
-        open().for_each(|(_, class)| counts[class] += 1);
-        if counts.iter().all(|&count| count == 0) {
-            return Ok(votes);
-        }
-        let search = search.map_or_else(|| NeighborSearch::of(frame), Ok)?;
-        let stride = |class: usize| counts[class].div_ceil(PROBES) | 1;
-        let (mut skip, mut probes) = (vec![0; counts.len()], Vec::new());
-        for (atom, class) in open() {
-            if skip[class] == 0 {
-                skip[class] = stride(class);
-                probes.push((atom, class));
-            }
-            skip[class] -= 1;
-        }
-        let probe =
-            |&(atom, _): &(usize, usize)| self.probe(&search, labels, atom, &frame.positions[atom]);
-        for (&(_, class), found) in
+        let mut votes = vec![Votes::default(); self.model.names.len()];
+        for (&(atom, weight), found) in
             probes.iter().zip(probes.par_iter().map(probe).collect::<Vec<_>>())
         {
             let (structure, neighbors, shape) = found?;
+            let tallies = &mut votes[usize::from(classes[atom])].0;
             for (tally, vote) in
-                votes[class].0.iter_mut().zip([structure as usize, neighbors, shape as usize])
+                tallies.iter_mut().zip([structure as usize, neighbors, shape as usize])
             {
-                *tally.entry(vote).or_default() += stride(class) as f64;
+                *tally.entry(vote).or_default() += weight as f64;
             }
         }
-        Ok(votes)
+        Ok(Sheet { labels: Labels { classes, ..Labels::default() }, votes, patterns: Vec::new() })
     }
 
     fn probe(

@@ -2,20 +2,28 @@
 
 use nital_core::neighbors::{Neighbor, NeighborSearch, Query};
 use nital_core::{Cell, Frame, Result};
-use nital_crystal::detect::{Class, ClassId, SURFACE};
+use nital_crystal::detect::{Class, ClassId, Labels, SURFACE, sample_rows};
+use nital_crystal::microstructure::class::is_lattice;
+use nital_crystal::microstructure::{Microstructure, family_color};
 use nital_descriptors::{Structure, ackland_jones, cna, plain_steinhardt};
 use rayon::prelude::*;
 
 use super::class_color;
+use crate::page::Portrait;
 use crate::palette::{self, GREY};
-use crate::scene::{ATOM, Layer, Legend, ROOM, Scene, Shot, radius_of};
+use crate::scene::{ATOM, BEAD, Layer, Legend, Lines, ROOM, Scene, Shot, Still, radius_of};
 use crate::{TextTable, grouped};
 
 /// The most frames, atoms in all, and atoms of a frame too large to be shown whole.
 const MAX_SHOTS: usize = 30;
-const MAX_ATOMS: usize = ROOM / (ATOM + 7);
+const MAX_ATOMS: usize = (ROOM - MAX_BEADS * BEAD) / (ATOM + 8);
 const MAX_WHOLE: usize = 150_000;
 const MAX_PART: usize = 80_000;
+/// The most spheres of dislocation lines in all.
+const MAX_BEADS: usize = 90_000;
+/// The grains that get a colour of their own, largest first.
+const MAX_GRAINS: u32 = 120;
+const GRAIN_LAYER: &str = "grain";
 /// The atoms of each class of a large frame that are set against the other classifiers.
 const COMPARED: usize = 100;
 
@@ -26,6 +34,8 @@ pub struct Album {
     total: usize,
     seen: usize,
     radius: f64,
+    /// Only the names that `auto` gives tell a lattice from a defect.
+    is_auto: bool,
     /// Each with its atoms' classes.
     shots: Vec<(Shot, Vec<u8>)>,
     /// Of the last frame: by class, how many atoms CNA and Ackland-Jones put in each structure,
@@ -47,6 +57,38 @@ fn structure_layer(codes: impl Iterator<Item = Structure>) -> Layer {
         legend: Structure::NAMES.map(entry).to_vec(),
         codes: codes.map(|structure| structure as u8).collect(),
     }
+}
+
+fn grain_layer(grains: impl Iterator<Item = u32>) -> Layer {
+    let codes: Vec<u8> = grains.map(|grain| grain.min(MAX_GRAINS + 1) as u8).collect();
+    let entry = |code: u8| {
+        let (name, color) = match u32::from(code) {
+            0 => ("none".to_owned(), GREY),
+            1..=MAX_GRAINS => (code.to_string(), palette::scattered(code.into())),
+            _ => ("smaller ones".to_owned(), palette::INK),
+        };
+        Legend { name, color, visible: true }
+    };
+    Layer::Classes {
+        legend: (0..=codes.iter().copied().max().unwrap_or(0)).map(entry).collect(),
+        codes,
+    }
+}
+
+/// The dislocations by family, in at most so many beads. Rare families share a colour and an entry.
+fn dislocation_lines(found: &Microstructure, frame: &Frame, radius: f64, most: usize) -> Lines {
+    let spacing = (found.measures.line_length / most as f64).max(radius / 3.0);
+    let mut lines = Lines::default();
+    for line in &found.dislocations {
+        let color = family_color(&line.segment.family);
+        let name = if color == family_color("") { "other lines" } else { &line.segment.family };
+        let code = lines.legend.iter().position(|entry| entry.name == name).unwrap_or_else(|| {
+            lines.legend.push(Legend { name: name.to_owned(), color, visible: true });
+            lines.legend.len() - 1
+        });
+        lines.add(&line.points, code as u8, spacing, frame.cell);
+    }
+    lines
 }
 
 /// Opinions on a few atoms of a large frame. A search of the whole would cost more than all the
@@ -90,16 +132,24 @@ fn sample_opinions(frame: &Frame, rows: &[usize], reach: f64) -> Result<Vec<Opin
 impl Album {
     /// For a trajectory of `total` frames.
     pub fn new(total: usize) -> Self {
-        Album { total, seen: 0, radius: 1.0, shots: Vec::new(), comparison: (Vec::new(), false) }
+        Album {
+            total,
+            seen: 0,
+            radius: 1.0,
+            is_auto: false,
+            shots: Vec::new(),
+            comparison: (Vec::new(), false),
+        }
     }
 
     pub fn add(
         &mut self,
         number: usize,
         frame: &Frame,
-        classes: &[ClassId],
+        labels: &Labels,
         names: &[String],
     ) -> Result<()> {
+        let classes = &labels.classes;
         let (shots, place) = (self.total.min(MAX_SHOTS), self.seen);
         self.seen += 1;
         if frame.is_empty()
@@ -110,7 +160,15 @@ impl Album {
         let mut counts = vec![0; names.len()];
         classes.iter().for_each(|&class| counts[usize::from(class)] += 1);
         let largest = (1..names.len()).max_by_key(|&class| counts[class]).unwrap_or(0);
-        let is_plain = |class: usize| class == usize::from(SURFACE) || class == largest;
+        self.is_auto = labels.microstructure.is_some();
+        let plain: Vec<bool> = (0..names.len())
+            .map(|class| {
+                class == usize::from(SURFACE)
+                    || class == largest
+                    || (self.is_auto && is_lattice(&names[class]))
+            })
+            .collect();
+        let is_plain = |class: usize| plain[class];
         // Defects have the first claim on the room, and the host and surface get what is left.
         let room =
             (MAX_ATOMS / shots).min(if frame.len() <= MAX_WHOLE { MAX_WHOLE } else { MAX_PART });
@@ -152,11 +210,14 @@ impl Album {
         let is_sample = frame.len() > MAX_WHOLE;
         let (compared, found) = if is_sample {
             let sampled = if self.seen == self.total {
-                every(&|class| counts[class].div_ceil(COMPARED) | 1)
+                sample_rows(classes, names.len(), COMPARED)
+                    .into_iter()
+                    .map(|(row, _)| row)
+                    .collect()
             } else {
                 Vec::new()
             };
-            shot.note += " A frame this large is coloured by class alone.";
+            shot.note += " A frame this large is not coloured by the classic methods.";
             let found = sample_opinions(frame, &sampled, 3.8 * self.radius)?;
             (sampled, found)
         } else {
@@ -181,6 +242,14 @@ impl Album {
             ];
             ((0..frame.len()).collect(), all)
         };
+        if let Some(found) = &labels.microstructure {
+            shot.lines = dislocation_lines(found, frame, self.radius, MAX_BEADS / shots);
+            if found.grains.len() > 1 {
+                let layer = grain_layer(rows.iter().map(|&row| labels.grains()[row]));
+                shot.layers.insert(0, (GRAIN_LAYER.to_owned(), layer));
+                shot.unfiltered_layer = Some(GRAIN_LAYER);
+            }
+        }
         self.comparison = (vec![[[0; 5]; 2]; names.len()], is_sample);
         for (row, (by_cna, by_angles)) in compared.into_iter().zip(found) {
             let tally = &mut self.comparison.0[usize::from(classes[row])];
@@ -189,6 +258,17 @@ impl Album {
         }
         self.shots.push((shot, rows.iter().map(|&row| classes[row].min(255) as u8).collect()));
         Ok(())
+    }
+
+    /// The grains of the last frame, if it has several.
+    pub(super) fn grain_picture(&self) -> Option<Portrait> {
+        let (shot, _) = self.shots.last().filter(|(shot, _)| shot.unfiltered_layer.is_some())?;
+        Some(Portrait {
+            name: "grains".to_owned(),
+            caption: "The grains, each in a colour of its own.".to_owned(),
+            still: Still::of_shot(shot, 0.0, self.radius),
+            target: None,
+        })
     }
 
     pub(super) fn comparison(&self, classes: &[Class]) -> TextTable {
@@ -229,16 +309,22 @@ impl Album {
     }
 
     pub(super) fn into_scene(self, classes: &[Class], host: ClassId) -> Option<Scene> {
+        let has_lines = self.shots.iter().any(|(shot, _)| !shot.lines.beads.is_empty());
         let is_defect = |class: &Class| {
-            class.id != SURFACE && class.id != host && !class.name.starts_with("lattice site")
+            class.id != SURFACE
+                && class.id != host
+                && !(self.is_auto && (is_lattice(&class.name) || class.name == "ignored"))
         };
         let any = classes.iter().any(|class| is_defect(class) && class.count > 0);
+        // The atoms of a core would cover its line.
+        let is_shown =
+            |class: &Class| is_defect(class) && !(has_lines && class.name == "dislocation core");
         let legend: Vec<Legend> = classes
             .iter()
             .map(|class| Legend {
                 name: class.name.clone(),
                 color: class_color(class, classes),
-                visible: !any || is_defect(class),
+                visible: !any || is_shown(class),
             })
             .collect();
         let with_classes = |(mut shot, codes): (Shot, Vec<u8>)| {
@@ -253,6 +339,9 @@ impl Album {
             "The sample, coloured by class."
         }
         .to_owned();
+        if has_lines {
+            caption += " Dislocations are drawn as lines, in place of their core atoms.";
+        }
         if self.total > shots.len() {
             caption += &format!(
                 " The page holds {} of the {} frames.",

@@ -2,18 +2,15 @@
 
 mod album;
 mod fit;
+mod microstructure;
 
-use nital_crystal::detect::auto::{Defect, Measures};
-use nital_crystal::detect::{Class, Classifier, Findings, Model, SURFACE, Shape};
+use nital_crystal::detect::{Class, Classifier, Findings, Model, NOT_SEEN, SURFACE, Shape};
+use nital_crystal::microstructure::{Measures, Microstructure};
 
 use crate::figure::{Figure, Series, Style};
 use crate::palette::{self, BLUE, Color};
-use crate::scene::Target;
 use crate::{Report, Scene, TextTable, counted, grouped};
 pub use album::Album;
-
-/// The largest single defects that the page lists.
-const LISTED: usize = 200;
 
 pub struct Detection<'a> {
     /// What to call the input.
@@ -25,8 +22,8 @@ pub struct Detection<'a> {
     /// The number of each frame, with its atoms in each class, and with its measures.
     pub counts: &'a [(usize, Vec<u64>)],
     pub measures: &'a [(usize, Measures)],
-    /// Those of the last frame.
-    pub defects: &'a [Defect],
+    /// That of the last frame.
+    pub last: Option<&'a Microstructure>,
 }
 
 /// A class with a known name has the same colour in every report. The others take the colours
@@ -37,32 +34,10 @@ fn class_color(class: &Class, classes: &[Class]) -> Color {
         .map(palette::color)
         .filter(|&color| classes.iter().all(|other| named(other) != Some(color)))
         .cycle();
-    let rank = classes.iter().filter(|other| other.id < class.id && named(other).is_none()).count();
+    let is_ahead =
+        |other: &&Class| other.id < class.id && named(other).is_none() && other.name != NOT_SEEN;
+    let rank = classes.iter().filter(is_ahead).count();
     named(class).or_else(|| free.nth(rank)).unwrap_or(palette::INK)
-}
-
-fn in_words(measures: &Measures) -> String {
-    let area = |size: f64, what: &str| {
-        (size > 0.0).then(|| format!("{} Å² of {what}", grouped(size.round() as u64)))
-    };
-    let lines = format!(
-        "{} Å of dislocation ({:.1e} m⁻²)",
-        grouped(measures.line_length.round() as u64),
-        measures.dislocation_density
-    );
-    let parts = [
-        (measures.line_length > 0.0).then_some(lines),
-        area(measures.fault_area, "stacking fault"),
-        area(measures.twin_area, "twin boundary"),
-        area(measures.grain_boundary_area, "grain boundary"),
-        (measures.vacancies > 0).then(|| counted(measures.vacancies, "vacancy")),
-        (measures.interstitials > 0).then(|| counted(measures.interstitials, "interstitial")),
-    ];
-    match &parts.into_iter().flatten().collect::<Vec<_>>()[..] {
-        [] => "no dislocation, fault, boundary, vacancy or interstitial".to_owned(),
-        [only] => only.clone(),
-        [most @ .., last] => format!("{} and {last}", most.join(", ")),
-    }
 }
 
 impl Detection<'_> {
@@ -70,26 +45,28 @@ impl Detection<'_> {
         self.classes.iter().filter(|class| class.count > 0)
     }
 
-    fn method(&self) -> (&'static str, &'static str) {
+    /// The method in words, and the paper whose method it is.
+    fn method(&self) -> (&'static str, Option<&'static str>) {
         const BARBOT: &str = "Barbot and Gatti, Unsupervised learning for structure detection in plastically deformed crystals";
         match self.model.classifier {
             Classifier::Auto(_) => (
-                "Thermal noise is removed where there is any. Patterns of bonds that fill much of the sample are its lattices, and all \
-                 other atoms are named from the geometry of the regions that they form. Known lattices serve only to give names. \
-                 Lengths and areas are estimated from the atoms, and Burgers vectors are not determined.",
-                BARBOT,
+                "Each atom is fitted to a site of an ideal lattice, which is a known one or is learnt from the sample, and thermal \
+                 noise is removed where there is any. Defects are named by what they do to that lattice. A circuit of ideal \
+                 vectors that does not close holds a dislocation, and gives its Burgers vector. Where the lattice turns there is a \
+                 grain boundary. Vacancies and interstitials are the difference between the sites and the atoms of a region.",
+                None,
             ),
             Classifier::BondAngle(_) => (
                 "Each atom is described by the angles between its neighbours, counted in nine ranges (χ0 to χ8). An autoencoder picks \
                  the counts that matter. K-means and DBSCAN cluster them, and a class is a pair of one cluster from each. Afterwards a \
                  class is named for the lattice that common neighbour analysis finds in it, or else for its number of neighbours.",
-                BARBOT,
+                Some(BARBOT),
             ),
             Classifier::Steinhardt(_) => (
                 "Each atom is described by its neighbour-averaged Steinhardt parameters q1 to q8. An autoencoder reduces them, a Gaussian \
                  mixture clusters the result, and overlapping components are merged. Afterwards a class is named for the lattice that \
                  common neighbour analysis finds in it, or else for its number of neighbours.",
-                "Boattini et al. (2019), as applied in appendix B of Barbot and Gatti",
+                Some("Boattini et al. (2019), as applied in appendix B of Barbot and Gatti"),
             ),
         }
     }
@@ -113,8 +90,13 @@ impl Detection<'_> {
             format!(
                 "{} has {}.",
                 if is_run { "The last frame" } else { "The sample" },
-                in_words(measures)
+                microstructure::in_words(measures)
             )
+        }));
+
+        let unknown = self.present().find(|class| class.name == "unknown");
+        finding.extend(unknown.map(|class| {
+            format!("The model has no class for {}.", counted(class.count as usize, "atom"))
         }));
 
         let is_alloy = self.present().any(|class| class.composition.len() > 1);
@@ -140,14 +122,20 @@ impl Detection<'_> {
             ..TextTable::new("Classes", header, self.present().map(row))
         }];
         let comparison = album.as_ref().map(|album| album.comparison(self.classes));
+        let gallery = album.iter().flat_map(Album::grain_picture).collect();
         let scene = album
             .and_then(|album| album.into_scene(self.classes, host.map_or(SURFACE, |host| host.id)));
-        tables
-            .extend((!self.defects.is_empty()).then(|| self.defect_table(is_run, scene.as_ref())));
+        let when = if is_run { " in the last frame" } else { "" };
+        if let Some(found) = self.last {
+            let shot = scene.as_ref().map(|scene| scene.first);
+            tables.extend(microstructure::Tables { found, when, shot }.all());
+        }
         tables.extend(comparison);
 
         let mut figures =
             if is_run { self.against_time(scene.as_ref()) } else { vec![self.sizes()] };
+        figures
+            .extend(self.last.into_iter().flat_map(|found| microstructure::figures(found, when)));
         figures.extend(
             self.findings
                 .into_iter()
@@ -162,37 +150,9 @@ impl Detection<'_> {
             figures,
             tables,
             methods: vec![method.to_owned()],
-            citations: vec![citation],
+            citations: citation.into_iter().collect(),
+            gallery,
             ..Report::default()
-        }
-    }
-
-    fn defect_table(&self, is_run: bool, scene: Option<&Scene>) -> TextTable {
-        let mut largest: Vec<&Defect> = self.defects.iter().collect();
-        largest.sort_by_key(|defect| std::cmp::Reverse(defect.atoms));
-        largest.truncate(LISTED);
-        let row = |defect: &&Defect| {
-            let sizes =
-                [defect.length, defect.area, Some(defect.x), Some(defect.y), Some(defect.z)]
-                    .map(|value| value.map_or(String::new(), |value| format!("{value:.1}")));
-            [defect.kind.clone(), defect.atoms.to_string()].into_iter().chain(sizes).collect()
-        };
-        let which = if largest.len() < self.defects.len() {
-            format!("The {LISTED} largest of {} defects", grouped(self.defects.len() as u64))
-        } else {
-            "Defects".to_owned()
-        };
-        let header = ["kind", "atoms", "length (Å)", "area (Å²)", "x (Å)", "y (Å)", "z (Å)"];
-        let target = |defect: &&Defect| {
-            Some(Target { shot: scene?.first, place: Some([defect.x, defect.y, defect.z].into()) })
-        };
-        TextTable {
-            targets: largest.iter().map(target).collect(),
-            ..TextTable::new(
-                &(which + if is_run { " in the last frame" } else { "" }),
-                &header,
-                largest.iter().map(row),
-            )
         }
     }
 

@@ -13,10 +13,14 @@ fn pack<const N: usize>(items: impl Iterator<Item = [u8; N]>) -> String {
 
 fn encode(shot: &Shot) -> Value {
     let edges = shot.edges();
-    let (low, high) = bounds(shot.positions.iter().chain(edges.as_flattened()).copied());
+    let (low, high) =
+        bounds(shot.positions.iter().chain(&shot.lines.beads).chain(edges.as_flattened()).copied());
     let (center, half) = ((low + high) / 2.0, ((high - low) / 2.0).add_scalar(1e-6));
     let steps =
         |position: &Vector| <[f64; 3]>::from((position - center).component_div(&half) * 32767.0);
+    let packed = |points: &[Vector]| {
+        pack(points.iter().flat_map(steps).map(|step| (step.round() as i16).to_le_bytes()))
+    };
     let is_wide = shot.ids.iter().any(|&id| i32::try_from(id).is_err());
     let layer = |(name, layer): &(String, Layer)| match layer {
         Layer::Classes { legend, codes } => {
@@ -32,7 +36,14 @@ fn encode(shot: &Shot) -> Value {
         "center": center,
         "half": half,
         "edges": edges.as_flattened().iter().flat_map(|end| <[f32; 3]>::from((end - center).cast())).collect::<Vec<_>>(),
-        "positions": pack(shot.positions.iter().flat_map(steps).map(|step| (step.round() as i16).to_le_bytes())),
+        "positions": packed(&shot.positions),
+        "lines": {
+            "name": "lines",
+            "legend": shot.lines.legend,
+            "positions": packed(&shot.lines.beads),
+            "values": BASE64_STANDARD.encode(&shot.lines.codes),
+        },
+        "unfilteredLayer": shot.unfiltered_layer,
         "wideIds": is_wide,
         "ids": if is_wide {
             pack(shot.ids.iter().map(|id| id.to_le_bytes()))

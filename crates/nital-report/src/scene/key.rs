@@ -25,8 +25,9 @@ impl Key {
             Layer::Classes { legend, codes } => {
                 let shown = (0..=255)
                     .zip(legend)
-                    .filter(|(code, entry)| entry.visible && codes.contains(code));
-                let marks = shown.take(24).map(|(_, entry)| {
+                    .filter(|(code, entry)| entry.visible && codes.contains(code))
+                    .map(|(_, entry)| entry);
+                let marks = shown.chain(&shot.lines.legend).take(24).map(|entry| {
                     let room = 44 + LETTER * entry.name.chars().count();
                     (x, row) = if x + room > width && x > 20 { (20 + room, row + 1) } else { (x + room, row) };
                     html! {

@@ -2,6 +2,7 @@
 
 mod encode;
 mod key;
+mod lines;
 mod still;
 
 use nital_core::neighbors::{NeighborSearch, Query};
@@ -11,6 +12,7 @@ use serde::Serialize;
 use crate::figure::Link;
 use crate::grouped;
 use crate::palette::{self, Color};
+pub use lines::{BEAD, Lines};
 pub use still::Still;
 
 /// The bytes of atoms in one scene, which with base64 and the pictures keeps a page under 10 MB.
@@ -46,6 +48,9 @@ pub struct Shot {
     pub ids: Vec<i64>,
     /// Named, with their units. The first is shown at first.
     pub layers: Vec<(String, Layer)>,
+    /// The name of a layer that shows all atoms, whatever the first one hides.
+    pub unfiltered_layer: Option<&'static str>,
+    pub lines: Lines,
     /// Atoms that always show, in their own colour.
     pub marked: Vec<usize>,
     /// What the shot leaves out.
@@ -109,6 +114,8 @@ impl Shot {
             positions: rows.iter().map(place).collect(),
             ids: rows.iter().map(|&row| frame.ids[row]).collect(),
             layers: Vec::new(),
+            unfiltered_layer: None,
+            lines: Lines::default(),
             marked: Vec::new(),
             note: String::new(),
         }
@@ -174,7 +181,7 @@ impl Shot {
         (0..8).flat_map(from).collect()
     }
 
-    /// The atoms that show in the first layer, with their colours.
+    /// The atoms that show in the first layer and the beads of the lines, with their colours.
     fn visible(&self, hidden_share: f64) -> Vec<(Vector, Color)> {
         let mut colors: Vec<Option<Color>> = match &self.layers[0].1 {
             Layer::Classes { legend, codes } => codes
@@ -197,10 +204,13 @@ impl Shot {
             }
         };
         self.marked.iter().for_each(|&atom| colors[atom] = Some(MARKED));
+        let Lines { legend, beads, codes } = &self.lines;
+        let line_colors = codes.iter().map(|&code| legend[usize::from(code)].color);
         self.positions
             .iter()
             .zip(colors)
             .filter_map(|(position, color)| Some((*position, color?)))
+            .chain(beads.iter().copied().zip(line_colors))
             .collect()
     }
 }

@@ -64,11 +64,7 @@ impl Canvas<'_> {
 impl Scene {
     pub fn to_png(&self) -> Vec<u8> {
         let shot = &self.shots[self.first];
-        let still = Still {
-            atoms: shot.visible(self.hidden_share),
-            edges: shot.edges(),
-            radius: self.radius,
-        };
+        let still = Still::of_shot(shot, self.hidden_share, self.radius);
         let key = Key::of(shot, PICTURE[0] as usize);
         let mut raster = still.render(PICTURE, key.height);
         raster.draw(&key.to_svg([PICTURE[0], PICTURE[1] + key.height]), 1.0);
@@ -83,6 +79,11 @@ pub struct Still {
 }
 
 impl Still {
+    /// A shot in the colours of its first layer.
+    pub fn of_shot(shot: &Shot, hidden_share: f64, radius: f64) -> Still {
+        Still { atoms: shot.visible(hidden_share), edges: shot.edges(), radius }
+    }
+
     /// A cluster coloured by element, beside a copy whose near half is cut away.
     pub fn with_cutaway(frame: &Frame) -> Still {
         let (view, center, radius) =

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::Args;
 use nital_core::{Frame, Result, Silent};
 use nital_crystal::compress::{Checkpoint, CompressSettings, Compression, Record, cube};
-use nital_crystal::detect::{DetectSettings, Method};
+use nital_crystal::detect::{DetectSettings, Method, Request};
 use nital_io::{Format, Trajectory, Writer};
 use nital_report::{duration, grouped};
 use serde::Serialize;
@@ -140,6 +140,7 @@ impl Compress {
         let job = Job {
             trajectory: &Trajectory { paths, ..Trajectory::default() },
             settings: &detect,
+            request: Request::default(),
             format: self.format,
         };
         let (found, report) = job.run(None, &mut directory, context)?;

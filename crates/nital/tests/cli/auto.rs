@@ -36,7 +36,7 @@ fn a_vacancy_is_found_in_a_hot_crystal() {
 fn the_dislocations_of_nickel_are_as_long_as_dxa_finds() {
     let summary = Folder::new().run("crystal detect NICKEL -o out");
     // OVITO's DXA finds 369 Å.
-    assert!((summary["line_length"].as_f64().unwrap() / 369.0 - 1.0).abs() < 0.15);
+    assert!((summary["line_length"].as_f64().unwrap() / 369.0 - 1.0).abs() < 0.05);
     assert_eq!(class(&summary, "stacking fault")["shape"], "sheet");
 }
 
@@ -54,4 +54,49 @@ fn a_saved_model_calls_another_lattice_unknown() {
         (&216.into(), &2.into())
     );
     assert_eq!(folder.numbers("out/atoms.csv", "novelty")[215..], [0.0, 1.0, 1.0]);
+}
+
+#[test]
+fn a_named_class_has_the_same_id_in_every_fit() {
+    let folder = Folder::new();
+    folder.stack("fault.xyz", "ABCABCABABCABC");
+    let small = folder.run("crystal detect fault.xyz -o small");
+    let nickel = folder.run("crystal detect NICKEL --no-report -o nickel");
+    for (name, id) in [("fcc", 1), ("stacking fault", 7)] {
+        assert_eq!([&class(&small, name)["id"], &class(&nickel, name)["id"]], [id; 2]);
+    }
+}
+
+#[test]
+fn the_headline_counts_what_is_no_crystal_and_cites_no_paper() {
+    let folder = Folder::new();
+    let place = |index: u32| 20.0 * f64::from(index * index).sin();
+    let rows = (0..500).map(|atom| {
+        format!("Ar {} {} {}\n", place(3 * atom), place(3 * atom + 1), place(3 * atom + 2))
+    });
+    folder.write("gas.xyz", format!("500\n\n{}", rows.collect::<String>()));
+    folder.run("crystal detect gas.xyz -o out");
+    let page = folder.read("out/report.html");
+    assert!(
+        page.contains("has no crystal lattice and 500 disordered atoms")
+            && !page.contains("Barbot")
+    );
+}
+
+#[test]
+fn the_options_of_auto_make_another_run_and_suit_no_other_method() {
+    let folder = Folder::new();
+    folder.stack("fcc.xyz", "ABCABC");
+    folder.run("crystal detect fcc.xyz --no-denoise -o out");
+    folder.refuse("crystal detect fcc.xyz -o out", 1, "holds a different run");
+    folder.refuse(
+        "crystal detect fcc.xyz --types Xx -o other",
+        1,
+        "`Xx`, which is no type of this file",
+    );
+    folder.refuse(
+        "crystal detect fcc.xyz --method steinhardt --types 1 -o other",
+        1,
+        "belong to --method auto",
+    );
 }

@@ -2,17 +2,58 @@
 //! `tests/format_1`: add a folder for a new version.
 
 use crate::Folder;
+use crate::detect::class;
+
+/// The labels of the fixture under a stored model, and those that the model gave when it was made.
+fn labels_now_and_then(
+    folder: &Folder,
+    method: &str,
+) -> (serde_json::Value, Vec<String>, Vec<String>) {
+    let summary = folder.run(&format!("crystal detect faulted.xyz.gz --model models/{method}.json --format csv --no-report -o {method}"));
+    (
+        summary,
+        folder.column(&format!("{method}/atoms.csv"), "class"),
+        folder.column("labels.csv", method),
+    )
+}
 
 #[test]
-fn each_crystal_model_gives_the_labels_that_it_gave() {
+fn each_model_of_the_papers_gives_the_labels_that_it_gave() {
     let folder = Folder::with("format_1");
-    for method in ["auto", "bond-angle", "steinhardt"] {
-        folder.run(&format!("crystal detect faulted.xyz.gz --model models/{method}.json --format csv --no-report -o {method}"));
-        assert_eq!(
-            folder.column(&format!("{method}/atoms.csv"), "class"),
-            folder.column("labels.csv", method)
-        );
+    for method in ["bond-angle", "steinhardt"] {
+        let (_, now, then) = labels_now_and_then(&folder, method);
+        assert_eq!(now, then);
     }
+}
+
+#[test]
+fn an_auto_model_keeps_its_ids() {
+    let (summary, now, then) = labels_now_and_then(&Folder::with("format_1"), "auto");
+    for (id, name) in
+        ["surface", "fcc", "stacking fault", "dislocation core"].into_iter().enumerate()
+    {
+        assert_eq!(class(&summary, name)["id"], id);
+    }
+    // It holds ids and no rules, and the lattice map draws the rim of a surface or a core a little differently.
+    let changed =
+        |id: &str| now.iter().zip(&then).filter(|(now, then)| *then == id && now != then).count();
+    assert_eq!([changed("1"), changed("2")], [0, 0]);
+    assert!(changed("0") + changed("3") < then.len() / 25);
+}
+
+#[test]
+fn an_auto_model_from_before_chemical_order_sees_the_plain_lattice() {
+    let folder = Folder::with("format_1");
+    let cell = "Lattice=\"3.57 0 0 0 3.57 0 0 0 3.57\"";
+    folder.write(
+        "ordered.xyz",
+        format!("4\n{cell}\nAl 0 0 0\nNi 0 1.785 1.785\nNi 1.785 0 1.785\nNi 1.785 1.785 0\n"),
+    );
+    assert_eq!(class(&folder.run("crystal detect ordered.xyz -o new"), "L12 fcc")["count"], 4);
+    assert_eq!(
+        class(&folder.run("crystal detect ordered.xyz --model models/auto.json -o old"), "fcc")["count"],
+        4
+    );
 }
 
 #[test]

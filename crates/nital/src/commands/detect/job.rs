@@ -2,62 +2,53 @@
 
 use nital_core::campaign::Runner;
 use nital_core::{Column, Error, Frame, Progress, Result};
-use nital_crystal::detect::auto::{Defect, Measures};
 use nital_crystal::detect::{
-    Census, DetectSettings, Findings, Fitter, Labelling, Method, Model, Sheet,
+    Atoms, Census, DetectSettings, Findings, Fitter, Labelling, Model, NOT_SEEN, Request, Sheet,
 };
-use nital_io::{Format, RowWriter, Trajectory, Writer};
+use nital_crystal::microstructure::{Measures, Microstructure};
+use nital_io::{Format, Trajectory, Writer};
 use nital_report::Report;
 use nital_report::crystal::{Album, Detection};
-use serde::Serialize;
 use serde_json::Value;
 
+use super::tables::{FrameNumber, MicrostructureFiles};
 use super::{MODEL, summary};
 use crate::commands::Context;
 use crate::input::describe_paths;
 use crate::run_directory::RunDirectory;
 use crate::stored::stamped;
 
-const DEFECT_COLUMNS: [&str; 9] =
-    ["frame", "kind", "shape", "atoms", "length", "area", "x", "y", "z"];
 /// The most frames, and about the most atoms, that are with remote workers at a time.
 const WINDOW: [usize; 2] = [256, 8_000_000];
 
 pub struct Job<'a> {
     pub trajectory: &'a Trajectory,
     pub settings: &'a DetectSettings,
+    pub request: Request,
     pub format: Format,
 }
 
-#[derive(Serialize)]
-struct FrameNumber {
-    frame: usize,
-}
-
 /// Where the labelled frames go, in order.
-struct Ledger<'a> {
+struct Outputs<'a, 'b> {
+    directory: &'a mut RunDirectory<'b>,
     census: Census,
     atoms: Writer,
-    defects: Option<RowWriter>,
+    tables: MicrostructureFiles,
     album: Option<Album>,
     measures: Vec<(usize, Measures)>,
-    /// The defects of the latest frame.
-    latest: Vec<Defect>,
+    /// That of the latest frame.
+    latest: Option<Microstructure>,
     is_numbered: bool,
     progress: &'a dyn Progress,
 }
 
-impl Ledger<'_> {
+impl Outputs<'_, '_> {
     fn enter(&mut self, number: usize, mut frame: Frame, sheet: Sheet) -> Result<()> {
-        let labels = self.census.add(number, &frame, sheet);
-        frame
-            .set_column(Column::integer("class", labels.classes.iter().map(|&class| class.into())));
-        if let Some(scores) = labels.novelty {
-            frame.set_column(Column::real(
-                "novelty",
-                scores.iter().map(|&score| (f64::from(score) * 100.0).round() / 100.0),
-            ));
+        let mut labels = self.census.add(number, &frame, sheet);
+        if !self.is_numbered {
+            labels.microstructure.iter_mut().for_each(Microstructure::start_tracks);
         }
+        labels.columns().into_iter().for_each(|column| frame.set_column(column));
         if self.is_numbered {
             frame.set_column(Column::constant("frame", number, frame.len()));
         }
@@ -67,18 +58,15 @@ impl Ledger<'_> {
             || {
                 self.album
                     .as_mut()
-                    .map(|album| album.add(number, &frame, &labels.classes, &self.census.names()))
+                    .map(|album| album.add(number, &frame, &labels, &self.census.names()))
             },
         );
         written.and(shown.transpose())?;
-        if let (Some(found), Some(table)) = (labels.measures, &mut self.defects) {
-            labels
-                .defects
-                .iter()
-                .try_for_each(|defect| table.write(&(FrameNumber { frame: number }, defect)))?;
-            self.measures.push((number, found));
+        if let Some(found) = &labels.microstructure {
+            self.tables.add(number, &frame, found, self.directory)?;
+            self.measures.push((number, found.measures.clone()));
         }
-        self.latest = labels.defects;
+        self.latest = labels.microstructure;
         Ok(())
     }
 
@@ -89,8 +77,7 @@ impl Ledger<'_> {
         labelling: &Labelling,
         runner: &Runner,
     ) -> Result<()> {
-        let units: Vec<_> =
-            frames.iter().map(|(_, frame)| (frame.cell, frame.positions.clone())).collect();
+        let units: Vec<_> = frames.iter().map(|(_, frame)| Atoms::of(frame)).collect();
         for ((number, frame), sheet) in
             frames.drain(..).zip(runner.map(labelling, &units, |_| None)?)
         {
@@ -113,24 +100,19 @@ impl Job<'_> {
         context: &Context,
     ) -> Result<(Model, Findings)> {
         let mut fitter = Fitter::new(self.settings, context.seed)?;
-        let wanted = fitter.frames_wanted(total);
-        if !wanted.is_empty() {
+        if fitter.wants_frames() {
             let add = |number, frame| {
                 fitter.add(&frame)?;
                 *kept = (total == 1).then_some((number, frame));
                 context.progress.check()
             };
-            self.trajectory.for_some(
-                context.progress,
-                |place| wanted.binary_search(&place).is_ok(),
-                add,
-            )?;
+            self.trajectory.for_each(context.progress, add)?;
         }
         fitter.finish(context.progress)
     }
 
     pub fn run(
-        &self,
+        mut self,
         model: Option<Model>,
         directory: &mut RunDirectory,
         context: &Context,
@@ -151,17 +133,16 @@ impl Job<'_> {
         };
 
         progress.stage("Labelling", if total > 1 { total as u64 } else { 0 });
-        let (labelling, is_auto) =
-            (Labelling::new(model.clone()), self.settings.method == Method::Auto);
-        let mut ledger = Ledger {
-            census: Census::new(model),
+        let labelling =
+            Labelling::new(model, findings.is_none(), std::mem::take(&mut self.request));
+        let mut outputs = Outputs {
+            directory,
+            census: Census::new(labelling.model().clone()),
             atoms,
-            defects: is_auto
-                .then(|| RowWriter::create(&directory.stage("defects.csv")?, &DEFECT_COLUMNS))
-                .transpose()?,
+            tables: MicrostructureFiles::new(total > 1),
             album: context.report.then(|| Album::new(total)),
             measures: Vec::new(),
-            latest: Vec::new(),
+            latest: None,
             is_numbered: total > 1,
             progress,
         };
@@ -170,13 +151,13 @@ impl Job<'_> {
         let mut label = |number: usize, frame: Frame| {
             if context.remote.is_none() || total == 1 {
                 let sheet = labelling.examine(&frame)?;
-                ledger.enter(number, frame, sheet)?;
+                outputs.enter(number, frame, sheet)?;
                 progress.advance(1);
             } else {
                 let is_full = waiting.len() + 1 >= WINDOW[0].min(WINDOW[1] / frame.len().max(1));
                 waiting.push((number, frame));
                 if is_full {
-                    ledger.enter_all(&mut waiting, &labelling, &runner)?;
+                    outputs.enter_all(&mut waiting, &labelling, &runner)?;
                 }
             }
             progress.check()
@@ -185,19 +166,13 @@ impl Job<'_> {
             Some((number, frame)) => label(number, frame)?,
             None => self.trajectory.for_each(progress, label)?,
         }
-        ledger.enter_all(&mut waiting, &labelling, &runner)?;
-        self.conclude(ledger, findings.as_ref(), directory)
+        outputs.enter_all(&mut waiting, &labelling, &runner)?;
+        self.conclude(outputs, findings.as_ref())
     }
 
-    fn conclude(
-        &self,
-        ledger: Ledger,
-        findings: Option<&Findings>,
-        directory: &mut RunDirectory,
-    ) -> Result<(Value, Report)> {
-        let Ledger { census, atoms, defects, album, measures, latest, .. } = ledger;
+    fn conclude(&self, outputs: Outputs, findings: Option<&Findings>) -> Result<(Value, Report)> {
+        let Outputs { directory, census, atoms, album, measures, latest, .. } = outputs;
         atoms.finish()?;
-        defects.map_or(Ok(()), RowWriter::finish)?;
         let ((model, classes), counts) = (census.finish(), &census.counts);
         directory.write("model.json", stamped(MODEL, &model).to_string() + "\n")?;
         let of_class = |id: usize| {
@@ -207,12 +182,18 @@ impl Job<'_> {
             )
         };
         let numbers = Column::integer("frame", counts.iter().map(|(number, _)| *number as i64));
-        let table: Vec<Column> =
-            [numbers].into_iter().chain((0..classes.len()).map(of_class)).collect();
+        // The ids of `auto` have gaps, and those of the other methods are all in use.
+        let is_listed = |id: &usize| latest.is_none() || classes[*id].name != NOT_SEEN;
+        let table: Vec<Column> = [numbers]
+            .into_iter()
+            .chain((0..classes.len()).filter(is_listed).map(of_class))
+            .collect();
         Writer::save_columns(&directory.stage("counts.csv")?, &table)?;
         if !measures.is_empty() {
-            let rows: Vec<_> =
-                measures.iter().map(|&(frame, found)| (FrameNumber { frame }, found)).collect();
+            let rows: Vec<_> = measures
+                .iter()
+                .map(|(frame, found)| (FrameNumber { frame: *frame }, found))
+                .collect();
             directory.write_rows("measures.csv", &rows)?;
         }
         let source = &describe_paths(&self.trajectory.paths);
@@ -223,9 +204,11 @@ impl Job<'_> {
             classes: &classes,
             counts,
             measures: &measures,
-            defects: &latest,
+            last: latest.as_ref(),
         };
-        let last = measures.last().map(|(_, found)| *found);
-        Ok((summary(&model, &classes, counts.len(), last, findings), detection.report(album)))
+        Ok((
+            summary(&model, &classes, counts.len(), latest.as_ref(), findings),
+            detection.report(album),
+        ))
     }
 }
