@@ -1,6 +1,7 @@
 """The modifier in a real OVITO pipeline."""
 
 import numpy as np
+from ase.build import bulk
 from conftest import ROOT
 from ovito.io import import_file
 from ovito.modifiers import CommonNeighborAnalysisModifier, SelectTypeModifier
@@ -29,3 +30,25 @@ def test_the_modifier_takes_a_saved_model(tmp_path):
     pipeline = import_file(NICKEL)
     pipeline.modifiers.append(DetectDefects(model=str(tmp_path / "model.json")))
     np.testing.assert_array_equal(pipeline.compute().particles["Class"], found.labels)
+
+
+def test_the_modifier_adds_lines_and_grains():
+    pipeline = import_file(NICKEL)
+    pipeline.modifiers.append(DetectDefects())
+    data, found = pipeline.compute(), nital.crystal.detect(NICKEL)
+    np.testing.assert_allclose(
+        [line.length for line in data.dislocations.lines], found.dislocations["length"], atol=0.05
+    )
+    np.testing.assert_array_equal(data.particles["Grain"], found.frames[0]["grain"])
+    np.testing.assert_array_equal(data.particles["Defect"], found.frames[0]["defect"])
+
+
+def test_the_modifier_sees_the_types(tmp_path):
+    atoms = bulk("NiAl", "cesiumchloride", a=2.88).repeat(8)
+    atoms.symbols[100] = "Al"
+    atoms.write(tmp_path / "alloy.xyz")
+    pipeline = import_file(tmp_path / "alloy.xyz")
+    pipeline.modifiers.append(DetectDefects())
+    assert pipeline.compute().attributes["nital.antisites"] == 1
+    pipeline.modifiers[0] = DetectDefects(types="Ni")
+    assert pipeline.compute().attributes["nital.counts.ignored"] == 513

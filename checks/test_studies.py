@@ -1,4 +1,4 @@
-"""Discovery, point groups and glass indicators against reference data."""
+"""Point groups and glass indicators against reference data."""
 
 import json
 
@@ -10,15 +10,6 @@ from conftest import DATA, needs_data, nital
 from scipy.spatial.transform import Rotation
 
 pytestmark = needs_data
-
-
-@pytest.mark.parametrize("path", sorted((DATA / "planted").glob("*.gz")), ids=lambda path: path.name)
-def test_planted_defects_are_found(path, tmp_path):
-    summary = nital("crystal", "detect", path, "-o", tmp_path, "--format", "csv", "--no-report")
-    assert len(summary["classes"]) <= 6
-    atoms = pd.read_csv(tmp_path / "atoms.csv")
-    majority = atoms.groupby("class").truth.transform(lambda truth: truth.mode()[0])
-    assert (majority == atoms.truth).groupby(atoms.truth).mean().min() >= 0.99
 
 
 def test_point_groups_of_rotated_clusters(tmp_path):

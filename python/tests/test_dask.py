@@ -8,6 +8,7 @@ import time
 
 import pytest
 from conftest import contents, run, with_vacancy
+from crystals import block
 from distributed import Client, LocalCluster
 
 import nital
@@ -69,3 +70,14 @@ def test_an_unreachable_scheduler_is_a_clear_error(tmp_path):
         done = run("nano", "sweep", "Ag,Cu", "--atoms", 13, "-o", tmp_path / "out", "--scheduler", address, timeout=60)
     assert done.returncode == 1 and done.stderr.startswith(f"error: cannot reach a Dask scheduler at {address}")
     assert not (tmp_path / "out").exists()
+
+
+def test_types_and_options_reach_the_workers(client):
+    perfect = block("B2")
+    frames = [perfect.copy() for _ in range(3)]
+    frames[1].symbols[0] = frames[2].symbols[0] = frames[2].symbols[100] = "Al"
+    options = {"reference": perfect, "properties": ["site"]}
+    remote = nital.crystal.detect(frames, client=client, **options)
+    assert list(remote.table("measures.csv")["antisites"]) == [0, 1, 2]
+    assert contents(remote.directory) == contents(nital.crystal.detect(frames, **options).directory)
+    assert nital.crystal.detect(frames, client=client, types=["Al"]).names[2] == "ignored"
