@@ -6,24 +6,32 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+from ase import Atoms
 from ase.build import bulk
 from ase.io import write
-from common import NITAL, ROOT, Row, Timing, nital, python, timed
+from common import DATA, NITAL, ROOT, Row, Timing, nital, python, timed
 
-from nital import Frame
+from nital import Frame, read
 
 NICKEL = ROOT / "examples" / "nickel.dump.gz"
+POLYCRYSTAL = DATA / "microstructure" / "cu_polycrystal_500K.dump.gz"
 OVITO = """
 import sys, time
 from ovito.io import export_file, import_file
-from ovito.modifiers import CommonNeighborAnalysisModifier
+from ovito.modifiers import *
 start = time.perf_counter()
 pipeline = import_file(sys.argv[1])
-pipeline.modifiers.append(CommonNeighborAnalysisModifier())
+pipeline.modifiers.extend([{}])
 columns = ["Particle Identifier", "Particle Type", "Position.X", "Position.Y", "Position.Z", "Structure Type"]
 export_file(pipeline, sys.argv[2], "lammps/dump", columns=columns)
 print(time.perf_counter() - start)
 """
+CNA = OVITO.format("CommonNeighborAnalysisModifier()")
+DXA = OVITO.format("DislocationAnalysisModifier()")
+DXA_AND_GRAINS = OVITO.format(
+    "DislocationAnalysisModifier(), PolyhedralTemplateMatchingModifier(output_orientation=True), "
+    "GrainSegmentationModifier()"
+)
 MDAPY = """
 import sys, time, mdapy
 start = time.perf_counter()
@@ -84,19 +92,36 @@ def tile(path: Path, repeats: tuple[int, int, int]) -> int:
     return len(positions)
 
 
+def beside(task: str, peer: str, script: str, path: Path, atoms: int, *options: object) -> Row:
+    """nital runs before and after each run of the peer, so that a slow spell of the machine hits both."""
+    ours, theirs = [detect(path, path.parent, *options, repeats=3)], []
+    for _ in range(2):
+        theirs.append(python(script, path, path.parent / "ovito.dump", repeats=1))
+        os.sync()
+        ours.append(detect(path, path.parent, *options, repeats=3))
+    our, their = (min(runs, key=lambda run: run.seconds) for runs in (ours, theirs))
+    note = f"{our.megabytes * 1e6 / atoms:.0f} bytes per atom; OVITO {their.megabytes * 1e6 / atoms:,.0f}"
+    return Row(task, peer, their.seconds, our.seconds, note)
+
+
+def polycrystal(folder: Path) -> Iterator[Row]:
+    if not POLYCRYSTAL.exists():
+        return
+    frame = read(POLYCRYSTAL)
+    atoms = Atoms(positions=frame.positions, cell=frame.cell, pbc=True).repeat((3, 3, 2))
+    path = folder / "polycrystal.dump"
+    Frame(atoms.positions.round(3), atoms.cell.array).save(path)
+    task = "Detect, a copper polycrystal of 840,000 atoms at 500 K"
+    yield beside(task, "OVITO DXA, PTM and grains", DXA_AND_GRAINS, path, len(atoms))
+
+
 def against_peers(folder: Path, large: Path, atoms: int) -> Iterator[Row]:
-    ovito = python(OVITO, large, folder / "ovito.dump")
-    os.sync()
-    for method in ["auto", "bond-angle"]:
-        nital("crystal", "detect", NICKEL, "-o", folder / method, "--method", method)
-        cases: list[tuple[str, list[object]]] = [
-            ("fit included", ["--method", method]),
-            ("saved model", ["--model", folder / method / "model.json"]),
-        ]
-        for task, options in cases:
-            ours = detect(large, folder, *options)
-            note = f"{ours.megabytes * 1e6 / atoms:.0f} bytes per atom; OVITO {ovito.megabytes * 1e6 / atoms:.0f}"
-            yield Row(f"Detect, `{method}`, {task}", "OVITO adaptive CNA", ovito.seconds, ours.seconds, note)
+    yield beside("Detect", "OVITO DXA", DXA, large, atoms)
+    yield from polycrystal(folder)
+    yield beside("Detect, `bond-angle`", "OVITO adaptive CNA", CNA, large, atoms, "--method", "bond-angle")
+    nital("crystal", "detect", NICKEL, "-o", folder / "fit", "--method", "bond-angle")
+    saved = ["--model", folder / "fit" / "model.json"]
+    yield beside("Detect, `bond-angle`, saved model", "OVITO adaptive CNA", CNA, large, atoms, *saved)
     ours = timed(NITAL, "describe", large, "-o", folder / "cna.dump", output=folder / "cna.dump")
     yield Row("Adaptive CNA", "mdapy", python(MDAPY, large, folder / "mdapy.dump").seconds, ours.seconds)
     peer, ours = python(PYSCAL, NICKEL), python(DESCRIBE, NICKEL)
@@ -104,6 +129,8 @@ def against_peers(folder: Path, large: Path, atoms: int) -> Iterator[Row]:
 
 
 def overheads(folder: Path, large: Path) -> Iterator[Row]:
+    one, two = in_turn(folder, 9, [large, "--threads", 1], [large, "--threads", 2])
+    yield Row("Detect, two threads", "nital on one thread", one.seconds, two.seconds)
     bare, whole = in_turn(folder, 9, [large, "--no-report"], [large])
     size = f"the page is {(folder / 'out' / 'report.html').stat().st_size / 1e6:.1f} MB"
     yield Row("Detect, with the report", "nital `--no-report`", bare.seconds, whole.seconds, size)
@@ -118,8 +145,9 @@ def hot(folder: Path) -> Iterator[Row]:
         atoms.rattle(0.17)
         write(folder / f"{name}.xyz", atoms)
     peer = python(DENOISE, folder / "small.xyz", repeats=1).seconds / (4 * 12**3)
-    ours = detect(folder / "large.xyz", folder, repeats=2).seconds / (4 * 63**3)
-    yield Row("Detect, a million hot atoms, per atom", "OVITO's neural denoiser, on 6,912", peer, ours)
+    ours, atoms = detect(folder / "large.xyz", folder, repeats=2), 4 * 63**3
+    task, note = "Detect, a million hot atoms, per atom", f"{ours.megabytes * 1e6 / atoms:.0f} bytes per atom"
+    yield Row(task, "OVITO's neural denoiser, on 6,912", peer, ours.seconds / atoms, note)
 
 
 def scaling(folder: Path, large: Path) -> Iterator[Row]:

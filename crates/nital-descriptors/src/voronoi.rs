@@ -113,27 +113,6 @@ fn cell_of(planes: &[Plane], size: f64, settings: &VoronoiSettings) -> VoronoiCe
     }
 }
 
-/// The summed vector area of the faces that an atom shares with some of its neighbours, each given
-/// by the vector to it. A face that nothing bounds ends within `size` of its bond.
-pub fn voronoi_face_sum(
-    neighbors: &[Vector],
-    wanted: impl Iterator<Item = usize>,
-    size: f64,
-) -> Vector {
-    let plane = |vector: &Vector| Plane {
-        normal: vector.normalize(),
-        offset: vector.norm() / 2.0,
-        is_wall: false,
-    };
-    let planes: Vec<Plane> = neighbors.iter().map(plane).collect();
-    let vector_area = |own: usize| {
-        let corners = face(&planes, own, size, DEGENERATE * size);
-        let sides = corners.iter().zip(corners.iter().cycle().skip(1));
-        sides.map(|(corner, next)| corner.cross(next) / 2.0).sum::<Vector>()
-    };
-    wanted.map(vector_area).sum()
-}
-
 /// The cell of each atom. Along open axes the box bounds the cells, widened if atoms lie outside it.
 pub fn voronoi(
     frame: &Frame,
