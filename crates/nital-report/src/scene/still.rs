@@ -1,6 +1,9 @@
 //! A picture of a scene, rendered without a browser or a GPU.
 
+use std::ops::Range;
+
 use nital_core::{Frame, Vector};
+use rayon::prelude::*;
 
 use super::key::Key;
 use super::{Scene, Shot, bounds, radius_of, view};
@@ -9,18 +12,23 @@ use crate::raster::Raster;
 
 const PICTURE: [u32; 2] = [1100, 800];
 
-/// The canvas of a picture and its depth buffer. View coordinates have x to the right, y up
+/// The rows of pixels that one thread draws at a time.
+const BAND: usize = 100;
+
+/// A band of a picture and its depth buffer. View coordinates have x to the right, y up
 /// and z towards the eye.
 struct Canvas<'a> {
-    size: [usize; 2],
+    width: usize,
+    /// The y of its rows.
+    rows: Range<usize>,
     depths: Vec<f32>,
     pixels: &'a mut [[u8; 4]],
 }
 
 impl Canvas<'_> {
     fn plot(&mut self, x: f64, y: f64, depth: f64, color: impl FnOnce() -> [u8; 3]) {
-        if x >= 0.0 && y >= 0.0 && (x as usize) < self.size[0] && (y as usize) < self.size[1] {
-            let index = (self.size[1] - 1 - y as usize) * self.size[0] + x as usize;
+        if x >= 0.0 && y >= 0.0 && (x as usize) < self.width && self.rows.contains(&(y as usize)) {
+            let index = (self.rows.end - 1 - y as usize) * self.width + x as usize;
             if depth as f32 > self.depths[index] {
                 self.depths[index] = depth as f32;
                 self.pixels[index][..3].copy_from_slice(&color());
@@ -29,6 +37,9 @@ impl Canvas<'_> {
     }
 
     fn sphere(&mut self, center: Vector, radius: f64, color: [u8; 3], haze: f64) {
+        if center.y + radius < self.rows.start as f64 || center.y - radius > self.rows.end as f64 {
+            return;
+        }
         let light = Vector::new(-0.35, 0.45, 0.82);
         let span = |middle: f64| {
             ((middle - radius) as i64..=(middle + radius) as i64).map(|pixel| pixel as f64 + 0.5)
@@ -123,22 +134,22 @@ impl Still {
                 + Vector::new(size[0] as f64, size[1] as f64, 0.0) / 2.0
         };
 
-        let area = size[0] * size[1];
-        let mut canvas =
-            Canvas { size, depths: vec![f32::NEG_INFINITY; area], pixels: raster.pixels() };
         // Nearest first, so that hidden pixels are never shaded.
         let mut atoms: Vec<(Vector, &Color)> =
             self.atoms.iter().map(|(position, color)| (place(position), color)).collect();
-        atoms.sort_unstable_by(|a, b| b.0.z.total_cmp(&a.0.z));
-        for (center, color) in atoms {
-            canvas.sphere(
-                center,
-                (self.radius * scale).max(0.8),
-                *color,
-                0.3 * (0.5 - center.z / (extent.z * scale)),
-            );
-        }
-        self.edges.iter().for_each(|[from, to]| canvas.line(place(from), place(to)));
+        atoms.par_sort_by(|a, b| b.0.z.total_cmp(&a.0.z));
+        let bands = raster.pixels()[..size[0] * size[1]].par_chunks_mut(BAND * size[0]);
+        bands.enumerate().for_each(|(band, pixels)| {
+            let top = size[1] - band * BAND;
+            let depths = vec![f32::NEG_INFINITY; pixels.len()];
+            let mut canvas =
+                Canvas { width: size[0], rows: top.saturating_sub(BAND)..top, depths, pixels };
+            for &(center, color) in &atoms {
+                let haze = 0.3 * (0.5 - center.z / (extent.z * scale));
+                canvas.sphere(center, (self.radius * scale).max(0.8), *color, haze);
+            }
+            self.edges.iter().for_each(|[from, to]| canvas.line(place(from), place(to)));
+        });
 
         raster
     }
