@@ -23,4 +23,4 @@ pub use pattern::bond_pattern;
 pub use steinhardt::{Steinhardt, plain_steinhardt, steinhardt};
 pub use structure::Structure;
 pub use symmetry::point_group_order;
-pub use voronoi::{VoronoiCell, VoronoiSettings, voronoi, voronoi_face_sum};
+pub use voronoi::{VoronoiCell, VoronoiSettings, voronoi};

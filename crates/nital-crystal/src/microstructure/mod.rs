@@ -25,6 +25,7 @@ mod disorder;
 pub mod export;
 mod geometry;
 mod grains;
+mod lanes;
 mod lattice;
 mod map;
 mod order;

@@ -11,6 +11,7 @@ use nital_core::{Cell, Frame, Matrix, Result, Vector, ensure};
 use rayon::prelude::*;
 
 use super::geometry::{Mat3, Vec3, quantile};
+use super::lanes::transposed;
 
 /// The neighbours that are kept for each atom: enough for diamond and the Frank-Kasper phases.
 pub const SLOTS: usize = nital_core::neighbors::LISTED;
@@ -283,15 +284,7 @@ impl Points {
         for slot in 0..SLOTS {
             rows[slot] = self.coordinates[neighbors[slot] as usize].map(|part| part as i32);
         }
-        let mut quarters = [i32x16::splat(simd, 0); 4];
-        for part in 0..4 {
-            quarters[part] =
-                i32x16::from_slice(simd, &rows.as_flattened()[part * SLOTS..][..SLOTS]);
-        }
-        let (first_xz, first_yt) = quarters[0].deinterleave(quarters[1]);
-        let (last_xz, last_yt) = quarters[2].deinterleave(quarters[3]);
-        let (x, z) = first_xz.deinterleave(last_xz);
-        let (y, _) = first_yt.deinterleave(last_yt);
+        let [x, y, z, _] = transposed(simd, &rows);
         let x: f32x16<S> = (x - own[0] as i32).to_float();
         let y: f32x16<S> = (y - own[1] as i32).to_float();
         let z: f32x16<S> = (z - own[2] as i32).to_float();

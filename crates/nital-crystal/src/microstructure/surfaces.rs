@@ -11,6 +11,8 @@ use super::role::{Role, Roles};
 /// The radius of the ball that must fit beside an atom, in spacings. The hole that a vacancy
 /// leaves, or three side by side, is smaller.
 const PROBE: f32 = 1.2;
+/// Any atom in the ball is listed by a neighbour within this many radii of its centre.
+const LINING: f32 = 1.55;
 /// An atom that is nearer than this to the middle of its neighbours, in spacings, is centred.
 const CENTERED: f32 = 0.12;
 /// An atom of a sheet has at most this many bonds.
@@ -24,7 +26,7 @@ pub fn is_exposed(map: &LatticeMap, atom: u32) -> bool {
         let center = outward * 1.1 * radius;
         let is_clear_beyond = |slot: usize| {
             let from_there = center - shell.vector(slot);
-            from_there.norm() > 2.0 * radius
+            from_there.norm() > LINING * radius
                 || map.shell(map.neighbors[atom as usize][slot]).is_clear_of(&from_there, radius)
         };
         shell.is_clear_of(&center, radius) && (0..SLOTS).all(is_clear_beyond)

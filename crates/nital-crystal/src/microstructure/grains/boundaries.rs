@@ -86,7 +86,7 @@ impl Boundary {
 
 impl Boundaries {
     pub fn find(map: &LatticeMap, roles: &Roles, grains: &Grains) -> Boundaries {
-        if grains.list.len() < 2 {
+        if !grains.may_touch {
             return Boundaries { list: Vec::new(), of_atom: Vec::new() };
         }
         let grain_of = |atom: u32| grains.of_atom[atom as usize];

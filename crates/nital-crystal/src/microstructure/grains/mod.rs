@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use super::geometry::{Mat3, Rotation, closeness, rotation_of};
 use super::map::{LatticeMap, NONE, commonest, relabel};
 use super::role::{Role, Roles};
+use super::union_find::UnionFind;
 use merge::Piece;
 
 /// A grain's own orientation is within 25° of that of its atoms.
@@ -39,6 +40,8 @@ pub struct Grains {
     pub of_atom: Vec<u32>,
     /// Each atom's nearest host atom.
     pub anchors: Vec<u32>,
+    /// Whether any two are in one piece of matter.
+    pub may_touch: bool,
 }
 
 impl Grain {
@@ -111,6 +114,10 @@ impl Grains {
         roles.having(Role::FivefoldAxis).into_iter().for_each(|atom| of_atom[atom as usize] = NONE);
         let contacts = tiles::contacts(map, &of_atom);
         let copies = tiles::copies(map, &of_atom);
+        let bodies = UnionFind::new(pieces.len());
+        for &[first, second] in contacts.iter().map(|contact| &contact.pair).chain(&copies) {
+            bodies.join(first, second);
+        }
         let (pieces, numbers) = merge::merge(map, pieces, contacts, &copies);
         // The atoms of pieces that are too small are orphans too.
         let labels = of_atom.par_iter_mut().zip(&mut anchors).with_min_len(1 << 14);
@@ -121,7 +128,8 @@ impl Grains {
         adopt(map, roles, &mut anchors);
         follow_anchors(&mut of_atom, &anchors);
         let list = pieces.iter().map(|piece| Grain::new(map, piece)).collect();
-        let mut grains = Grains { list, of_atom, anchors };
+        let mut grains =
+            Grains { list, of_atom, anchors, may_touch: share_a_body(&numbers, &bodies) };
         grains.straighten_borders(map);
         grains.rank(map);
         grains
@@ -135,7 +143,7 @@ impl Grains {
     /// Where a tile straddles a low-angle boundary, its atoms go to the grain that they are closest
     /// to in orientation. Then each goes with most of its neighbours, which smooths the border.
     fn straighten_borders(&mut self, map: &LatticeMap) {
-        if self.list.len() < 2 {
+        if !self.may_touch {
             return;
         }
         let mut labels = std::mem::take(&mut self.of_atom);
@@ -209,6 +217,15 @@ impl Grains {
             .for_each(|label| *label = numbers[*label as usize]);
         self.list = ranked.into_iter().map(|(_, grain)| grain).collect();
     }
+}
+
+/// Whether two different grains have tiles in one of the connected `bodies`.
+fn share_a_body(grain_of_tile: &[u32], bodies: &UnionFind) -> bool {
+    let mut grain_of_body = vec![NONE; grain_of_tile.len()];
+    (0..).zip(grain_of_tile).filter(|(_, grain)| **grain != NONE).any(|(tile, &grain)| {
+        ![NONE, grain]
+            .contains(&std::mem::replace(&mut grain_of_body[bodies.root(tile) as usize], grain))
+    })
 }
 
 /// Gives each atom the label of its anchor.

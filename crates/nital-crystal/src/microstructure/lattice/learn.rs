@@ -195,8 +195,8 @@ fn is_known(fitter: Fitter, (basis, sites): &UnitCell, first_site: u8) -> bool {
 fn probes(map: &LatticeMap, seeds: &[u32]) -> [Vec<u32>; 2] {
     let around = |atom: u32| map.neighbors[atom as usize].map(|other| map.state(other));
     let is_left_out = |&atom: &u32| {
-        let complete = around(atom).into_iter().filter(|state| state.is_complete()).count();
-        complete < SLOTS / 4 && !is_exposed(map, atom)
+        let complete = || around(atom).into_iter().filter(|state| state.is_complete()).count();
+        !map.state(atom).is_inner() && complete() < SLOTS / 4 && !is_exposed(map, atom)
     };
     let ranked = |mut atoms: Vec<(f32, u32)>| {
         atoms.par_sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
@@ -211,6 +211,7 @@ fn probes(map: &LatticeMap, seeds: &[u32]) -> [Vec<u32>; 2] {
         seeds.par_iter().copied().filter(is_left_out).map(|atom| off_center(&atom)).collect(),
     );
     let misfit = |&atom: &u32| {
+        (map.state(atom).misfit > (SLIGHT * map.points.spacing).powi(2) / 2.0).then_some(())?;
         let misfits =
             around(atom).map(|state| if state.is_complete() { state.misfit } else { 0.0 });
         let least = quantile(misfits.to_vec(), 0.25)?;

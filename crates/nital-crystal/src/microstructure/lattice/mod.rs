@@ -30,8 +30,9 @@ pub struct Site {
     pub bonds: Vec<Vec3>,
     /// The site at the other end of each bond.
     pub targets: Vec<SiteId>,
-    /// The bonds again for vector loads, with zeros after them.
+    /// The bonds and the targets again for vector loads, with zeros and −1 after them.
     pub lanes: Shell,
+    pub target_lanes: [i32; SLOTS],
     /// A bit for each slot.
     pub slots: u16,
     /// An atom that is nearer than this, and in no slot, is an atom too many.
@@ -213,6 +214,9 @@ impl Site {
             lattice,
             position,
             lanes: Shell::of(bonds.iter().copied().chain([Vec3::zeros(); SLOTS])),
+            target_lanes: std::array::from_fn(|slot| {
+                if slot < count { around[slot].1.into() } else { -1 }
+            }),
             bonds,
             targets: around[..count].iter().map(|(_, target)| *target).collect(),
             slots: ((1u32 << count) - 1) as u16,

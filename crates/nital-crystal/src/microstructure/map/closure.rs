@@ -50,10 +50,10 @@ impl LatticeMap {
         let is_sound = |atom: u32| self.state(atom).flags & State::SOUND != 0;
         let losers = self.gather(|atom, losers| {
             let state = self.state(atom);
-            if !is_sound(atom) {
+            if !is_sound(atom) || (state.is_inner() && state.is_tight()) {
                 return;
             }
-            let plain = if state.flags & State::TIGHT != 0 { self.continuing(atom, 0) } else { 0 };
+            let plain = if state.flags & State::TIGHT != 0 { self.continuing(atom) } else { 0 };
             for other in bits(state.filled & !plain).map(|slot| self.neighbors[atom as usize][slot])
             {
                 // A pair that both would check is left to the later one.

@@ -49,10 +49,11 @@ impl LatticeMap {
             self.states.par_iter_mut().zip(&mut self.neighbors).enumerate().with_min_len(1024);
         atoms.for_each(|(atom, (state, neighbors))| {
             if state.is_mapped() && wanted(state) {
-                let fit = fitter.fit_any_stacking(
-                    &self.points.shell(atom as u32, neighbors),
-                    state.placement(),
-                );
+                let shell = self.points.shell(atom as u32, neighbors);
+                let own = fitter.fit(&shell, state.placement());
+                let restacked =
+                    (!own.is_complete).then(|| fitter.restacked(&shell, state.placement(), &own));
+                let fit = restacked.flatten().unwrap_or(own);
                 state.adopt(&fit, self.catalogue.site(fit.placement.site), neighbors);
             }
         });
@@ -72,8 +73,7 @@ impl LatticeMap {
         self.refit(|_| true);
         self.flood_from(
             self.select(|atom| {
-                self.state(atom).is_complete()
-                    && self.continuing(atom, 0) != self.state(atom).filled
+                self.state(atom).is_complete() && self.continuing(atom) != self.state(atom).filled
             }),
             true,
         );

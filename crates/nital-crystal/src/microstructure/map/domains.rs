@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::fit::Placement;
-use super::{LatticeMap, NONE, State, relabel};
+use super::{Comparison, LatticeMap, NONE, State, relabel};
 use crate::microstructure::geometry::{Rotation, bits};
 use crate::microstructure::lattice::Symmetry;
 use crate::microstructure::points::{Neighbors, SLOTS};
@@ -92,7 +92,7 @@ impl LatticeMap {
         for atom in
             self.select(|atom| self.state(atom).is_mapped() && self.site(atom).lattice == lattice)
         {
-            self.states[atom as usize] = State::unmapped();
+            self.states[atom as usize] = State { flags: State::CHANGED, ..State::unmapped() };
         }
         self.flood_from(self.select(|atom| self.state(atom).is_complete()), true);
         self.settle();
@@ -138,25 +138,51 @@ impl LatticeMap {
         }
     }
 
+    /// Takes the flag `INNER` from the neighbours of the atoms whose fits have changed or gone.
+    fn forget_inner(&mut self) {
+        let changed = self.select(|atom| self.state(atom).flags & State::CHANGED != 0);
+        if changed.len() > self.len() / SLOTS {
+            self.states
+                .par_iter_mut()
+                .with_min_len(CHUNK)
+                .for_each(|state| state.flags &= !State::INNER);
+            return;
+        }
+        for other in changed.into_iter().flat_map(|atom| self.neighbors[atom as usize]) {
+            self.states[other as usize].flags &= !State::INNER;
+        }
+    }
+
     /// Numbers the patches of complete atoms that continue each other as they are. Returns an atom
     /// of each, and the bonds between complete atoms that do not continue each other.
     fn label_patches(&mut self) -> (Vec<u32>, Vec<(u32, u32)>) {
         let sets = UnionFind::new(self.len());
-        let others = self.gather(|atom, others| {
-            if !self.state(atom).is_complete() {
+        // The bonds that are to be returned. An atom that is not inner is also paired with itself.
+        let mut outer = self.gather(|atom, outer| {
+            let state = self.state(atom);
+            if !state.is_complete() {
                 return;
             }
             let neighbors = &self.neighbors[atom as usize];
-            let continuing = self.continuing(atom, State::COMPLETE);
+            let Comparison { following, flagged } = match state.is_inner() {
+                true => Comparison { following: u16::MAX, flagged: u16::MAX },
+                false => self.compare(atom, State::COMPLETE),
+            };
             let earlier: u16 =
                 (0..SLOTS).map(|slot| u16::from(neighbors[slot] < atom) << slot).sum();
-            sets.join_all(atom, bits(continuing & earlier).map(|slot| neighbors[slot]));
-            let rest =
-                bits(self.state(atom).filled & earlier & !continuing).map(|slot| neighbors[slot]);
-            others.extend(
-                rest.filter(|&other| self.state(other).is_complete()).map(|other| (atom, other)),
+            let complete = flagged & earlier & state.filled;
+            sets.join_all(atom, bits(complete & following).map(|slot| neighbors[slot]));
+            outer.extend(bits(complete & !following).map(|slot| (atom, neighbors[slot])));
+            outer.extend(
+                (flagged & following & state.filled != state.filled).then_some((atom, atom)),
             );
         });
+        self.states.par_iter_mut().with_min_len(CHUNK).for_each(|state| {
+            state.flags =
+                state.flags & !State::CHANGED | (u8::from(state.is_complete()) * State::INNER);
+        });
+        outer.iter().for_each(|&(atom, _)| self.states[atom as usize].flags &= !State::INNER);
+        outer.retain(|(atom, other)| atom != other);
         let roots = self.select(|atom| self.state(atom).is_complete() && sets.root(atom) == atom);
         let number = |last: &mut (u32, u32), atom: u32| {
             if !self.state(atom).is_complete() {
@@ -169,7 +195,7 @@ impl LatticeMap {
             last.1
         };
         self.domain_of = self.points.all().map_with((NONE, NONE), number).collect();
-        (roots, others)
+        (roots, outer)
     }
 
     /// The pairs of patches that join without a defect at one of these bonds.
@@ -190,6 +216,7 @@ impl LatticeMap {
     }
 
     pub(super) fn label_domains(&mut self) {
+        self.forget_inner();
         let (roots, bonds) = self.label_patches();
         let joints = self.joints(&bonds);
         let lattices: Vec<usize> = roots.iter().map(|&atom| self.site(atom).lattice).collect();

@@ -8,7 +8,8 @@ use fearless_simd::{Level, dispatch, f32x16, mask32x16, prelude::*, u32x16};
 use nalgebra::Quaternion;
 
 use crate::microstructure::geometry::{Rotation, Vec3, aligning, closeness};
-use crate::microstructure::lattice::{Catalogue, MOST_PARALLEL, Site, SiteId};
+use crate::microstructure::lanes::{Lanes, cross, dot, load, splat, sums};
+use crate::microstructure::lattice::{Catalogue, MOST_PARALLEL, Restacking, Site, SiteId};
 use crate::microstructure::points::{SLOTS, Shell};
 
 /// A neighbour fills a slot within this many bond lengths of its ideal place. Under a half, no
@@ -21,6 +22,15 @@ const LOOSEST: f32 = 0.18;
 pub const FARTHEST_TURN: f32 = 0.992_546;
 /// A first guess may be off, and so gets more room.
 const FIRST_CAPTURE: f32 = 0.55;
+/// No second round makes a complete fit of one that misses by this much.
+const HOPELESS: f32 = 0.21;
+/// A turn of up to this many radians is as good as its first order, to a hundredth of a bond.
+const SMALL_TURN: f32 = 0.14;
+/// A bond is sound within this many bond lengths of its ideal.
+const SOUND: f32 = 0.3;
+/// Three bonds that are this near to their ideals cannot hide a lattice vector, so that a triangle
+/// of them closes without a check.
+const TIGHT: f32 = 0.17;
 
 /// A site of a lattice, laid into the sample.
 #[derive(Clone, Copy)]
@@ -52,8 +62,10 @@ pub struct Fit {
     /// The mean square distance between atoms and their ideal places, in Å². An empty slot counts
     /// as one that is only just filled.
     pub misfit: f32,
-    /// The largest difference between a bond and its ideal, in bond lengths.
-    pub worst: f32,
+    /// A bit for each filled slot whose bond is within `CAPTURE` of its ideal, within `SOUND`, and within `TIGHT`.
+    pub close: u16,
+    pub sound: u16,
+    pub tight: u16,
     /// From the atom to the place that its neighbours leave for it.
     pub shift: Vec3,
     /// A bit for each filled slot, and the neighbour in each.
@@ -62,23 +74,6 @@ pub struct Fit {
     pub is_complete: bool,
     /// Whether a neighbour in no slot is within the site's clear radius.
     pub is_crowded: bool,
-}
-
-type Lanes<S> = [f32x16<S>; 3];
-
-#[inline(always)]
-fn load<S: Simd>(simd: S, shell: &Shell) -> Lanes<S> {
-    let [x, y, z] = &shell.0;
-    [
-        f32x16::load_array_ref(simd, x),
-        f32x16::load_array_ref(simd, y),
-        f32x16::load_array_ref(simd, z),
-    ]
-}
-
-#[inline(always)]
-fn dot<S: Simd>(a: &Lanes<S>, b: &Lanes<S>) -> f32x16<S> {
-    a[0].mul_add(b[0], a[1].mul_add(b[1], a[2] * b[2]))
 }
 
 #[inline(always)]
@@ -97,112 +92,159 @@ fn place<S: Simd>(ideal: &Lanes<S>, placement: &Placement) -> Lanes<S> {
     placed
 }
 
-/// For each lane of `places`: the nearest neighbour, its index, and the square of its distance.
+/// For each lane of `places`: the nearest neighbour, and its index.
 #[inline(always)]
-fn nearest<S: Simd>(simd: S, shell: &Shell, places: &Lanes<S>) -> (Lanes<S>, u32x16<S>, f32x16<S>) {
-    // The bits of a square order as it does, and the lowest four make room for the index.
-    let mut keys = u32x16::splat(simd, u32::MAX);
-    for index in 0..SLOTS {
-        let apart = [
-            places[0] - shell.0[0][index],
-            places[1] - shell.0[1][index],
-            places[2] - shell.0[2][index],
-        ];
-        keys = keys.min((dot(&apart, &apart).to_bits() & !15) | index as u32);
-    }
-    let indices = keys & 15;
-    let bytes = (indices * 0x0404_0404 + 0x0302_0100).to_bytes();
+fn nearest<S: Simd>(simd: S, shell: &Shell, places: &Lanes<S>) -> (Lanes<S>, u32x16<S>) {
+    // A key is the square distance less that of the place, with the index in its lowest four bits.
     let mut found = load(simd, shell);
+    let squares = dot(&found, &found).to_array();
+    let doubled = [places[0] * -2.0, places[1] * -2.0, places[2] * -2.0];
+    let mut keys = f32x16::splat(simd, f32::MAX);
+    for index in 0..SLOTS {
+        let mut key = f32x16::splat(simd, squares[index]);
+        for axis in 0..3 {
+            key = doubled[axis].mul_add(shell.0[axis][index], key);
+        }
+        keys = keys.min(f32x16::from_bits((key.to_bits() & !15) | index as u32));
+    }
+    let indices = keys.to_bits() & 15;
+    let bytes = (indices * 0x0404_0404 + 0x0302_0100).to_bytes();
     for axis in 0..3 {
         found[axis] = found[axis].swizzle_dyn(bytes);
     }
-    (found, indices, f32x16::from_bits(keys))
+    (found, indices)
 }
 
-/// One round: the slots take their neighbours, and the placement follows those.
+/// A bit for each lane whose square is that of less than a length.
 #[inline(always)]
-fn refit<S: Simd>(
+fn within<S: Simd>(squares: f32x16<S>, length: f32) -> u16 {
+    squares.simd_lt(length * length).to_bitmask() as u16
+}
+
+/// The slots of a site, each with the neighbour that is nearest to it.
+struct Pairs<S: Simd> {
+    guess: Placement,
+    placed: Lanes<S>,
+    bonds: Lanes<S>,
+    indices: u32x16<S>,
+    is_filled: mask32x16<S>,
+    /// Whether all of those are within `CAPTURE`.
+    are_close: bool,
+}
+
+#[inline(always)]
+fn pair_up<S: Simd>(
     simd: S,
     shell: &Shell,
     site: &Site,
-    start: (Placement, Vec3),
+    guess: Placement,
+    shift: Vec3,
     capture: f32,
-) -> (Fit, bool) {
-    let (guess, shift) = start;
-    let zero = f32x16::splat(simd, 0.0);
-    let mut ideal = load(simd, &site.lanes);
-    let mut placed = place(&ideal, &guess);
+) -> Pairs<S> {
+    let placed = place(&load(simd, &site.lanes), &guess);
     let ends = [placed[0] + shift.x, placed[1] + shift.y, placed[2] + shift.z];
-    let (mut bonds, indices, squares) = nearest(simd, shell, &ends);
-    let is_slot = dot(&ideal, &ideal).simd_gt(0.0);
-    let is_filled = squares.simd_lt((capture * guess.scale).powi(2)) & is_slot;
-    let is_tight = squares.simd_lt((CAPTURE * guess.scale).powi(2)) & is_slot;
+    let (bonds, indices) = nearest(simd, shell, &ends);
+    let misses = [bonds[0] - ends[0], bonds[1] - ends[1], bonds[2] - ends[2]];
+    let squares = dot(&misses, &misses);
+    let is_filled = squares.simd_lt((capture * guess.scale).powi(2))
+        & mask32x16::from_bitmask(simd, site.slots.into());
+    let are_close = !(squares.simd_ge((CAPTURE * guess.scale).powi(2)) & is_filled).any_true();
+    Pairs { guess, placed, bonds, indices, is_filled, are_close }
+}
+
+/// The placement that brings the pairs closest. Also returns whether another round would change little.
+#[inline(always)]
+fn follow<S: Simd>(simd: S, shell: &Shell, site: &Site, pairs: Pairs<S>) -> (Fit, bool) {
+    let Pairs { guess, mut placed, bonds, indices, is_filled, are_close } = pairs;
+    let zero = f32x16::splat(simd, 0.0);
+    let mut errors = bonds;
     for axis in 0..3 {
-        ideal[axis] = is_filled.select(ideal[axis], zero);
+        errors[axis] = is_filled.select(bonds[axis] - placed[axis], zero);
         placed[axis] = is_filled.select(placed[axis], zero);
-        bonds[axis] = is_filled.select(bonds[axis], zero);
     }
     let filled = is_filled.to_bitmask() as u16;
     // The atom itself is one more point, at the origin.
     let points = filled.count_ones() as f32 + 1.0;
-    let placed_sum = sum(&placed);
-    let bond_sum = sum(&bonds);
-    let torque = sum(&[
-        placed[1] * bonds[2] - placed[2] * bonds[1],
-        placed[2] * bonds[0] - placed[0] * bonds[2],
-        placed[0] * bonds[1] - placed[1] * bonds[0],
-    ]) - placed_sum.cross(&bond_sum) / points;
-    let overlap = dot(&placed, &bonds).reduce_sum() - placed_sum.dot(&bond_sum) / points;
-    let extent = dot(&placed, &placed).reduce_sum() - placed_sum.norm_squared() / points;
-    // For a round shell and a turn by θ, torque/(overlap + extent) is tan(θ/2) to second order.
-    let half_turn = torque * (1.5 / (overlap + extent + 1e-12));
-    let turn = Quaternion::from_parts(1.0, half_turn);
-    let stretch = (overlap + half_turn.dot(&torque) + 1e-12) / (extent + 1e-12);
+    let share = points.recip();
+    let torques = cross(&placed, &errors);
+    let sums = sums([
+        placed[0],
+        placed[1],
+        placed[2],
+        errors[0],
+        errors[1],
+        errors[2],
+        torques[0],
+        torques[1],
+        torques[2],
+        dot(&placed, &placed),
+        dot(&placed, &errors),
+        dot(&errors, &errors),
+    ]);
+    let [placed_sum, error_sum, torque] =
+        [0, 3, 6].map(|first| Vec3::new(sums[first], sums[first + 1], sums[first + 2]));
+    let torque = torque - placed_sum.cross(&error_sum) * share;
+    let extent = sums[9] - placed_sum.norm_squared() * share + 1e-12;
+    let swelling = sums[10] - placed_sum.dot(&error_sum) * share;
+    let scatter = sums[11] - error_sum.norm_squared() * share;
+    // For a round shell and a turn by θ, this is tan(θ/2) to second order.
+    let half_turn = torque * (1.5 / (2.0 * extent + swelling));
+    let growth = (swelling + half_turn.dot(&torque)) / extent;
     let placement = Placement {
-        orientation: Rotation::new_normalize(turn * guess.orientation.into_inner()),
-        scale: guess.scale * stretch,
+        orientation: Rotation::new_normalize(
+            Quaternion::from_parts(1.0, half_turn) * guess.orientation.into_inner(),
+        ),
+        scale: guess.scale * (1.0 + growth),
         site: guess.site,
     };
 
-    let placed = place(&ideal, &placement);
-    let errors = [bonds[0] - placed[0], bonds[1] - placed[1], bonds[2] - placed[2]];
+    // What is left of the errors, to first order in the turn.
+    let turn = 2.0 * half_turn;
+    let turned = cross(&splat(simd, &turn), &placed);
+    for axis in 0..3 {
+        errors[axis] -= placed[axis].mul_add(growth, turned[axis]);
+    }
     let error_squares = dot(&errors, &errors);
-    let shift = sum(&errors) / points;
     let empty = (site.slots & !filled).count_ones() as f32;
-    let total = error_squares.reduce_sum() - points * shift.norm_squared()
-        + empty * (CAPTURE * placement.scale).powi(2);
+    let explained = 2.0 * (swelling + half_turn.dot(&torque)) * growth - growth * growth * extent
+        + turn.dot(&torque);
+    let total = (scatter - explained).max(0.0) + empty * (CAPTURE * placement.scale).powi(2);
+    let misfit = total / (site.slots.count_ones() as f32 + 1.0);
     let clear = (site.clear_radius * placement.scale).powi(2);
     let all = load(simd, shell);
     let near = dot(&all, &all).simd_lt(clear).to_bitmask().count_ones();
     let near_in_slots = (dot(&bonds, &bonds).simd_lt(clear) & is_filled).to_bitmask().count_ones();
-    let misfit = total / (points + empty);
     let fit = Fit {
         placement,
         misfit,
-        worst: error_squares.reduce_max().sqrt() / placement.scale,
-        shift,
+        close: within(error_squares, CAPTURE * placement.scale) & filled,
+        sound: within(error_squares, SOUND * placement.scale) & filled,
+        tight: within(error_squares, TIGHT * placement.scale) & filled,
+        shift: (error_sum - placed_sum * growth - turn.cross(&placed_sum)) * share,
         filled,
         occupants: indices.to_array().map(|index| index as u8),
         is_complete: filled == site.slots && misfit < (LOOSEST * placement.scale).powi(2),
         is_crowded: near > near_in_slots,
     };
-    (fit, is_tight.to_bitmask() as u16 == filled)
+    (fit, are_close && turn.norm_squared() < SMALL_TURN * SMALL_TURN)
 }
 
+/// The second round is left out where the first has a misfit above `hopeless`, in square bond lengths.
 #[inline(always)]
-fn fit_lanes<S: Simd>(simd: S, shell: &Shell, site: &Site, guess: Placement) -> Fit {
-    let mut start = (guess, Vec3::zeros());
-    let mut capture = FIRST_CAPTURE;
-    loop {
-        let (mut fit, is_settled) = refit(simd, shell, site, start, capture);
-        if is_settled || capture == CAPTURE {
-            fit.is_complete &=
-                closeness(&fit.placement.orientation, &guess.orientation) > FARTHEST_TURN;
-            return fit;
-        }
-        start = (fit.placement, fit.shift);
-        capture = CAPTURE;
+fn fit_lanes<S: Simd>(simd: S, shell: &Shell, site: &Site, guess: Placement, hopeless: f32) -> Fit {
+    let (first, is_settled) =
+        follow(simd, shell, site, pair_up(simd, shell, site, guess, Vec3::zeros(), FIRST_CAPTURE));
+    if is_settled || first.misfit > hopeless * first.placement.scale.powi(2) {
+        return first;
     }
+    let (mut fit, _) = follow(
+        simd,
+        shell,
+        site,
+        pair_up(simd, shell, site, first.placement, first.shift, CAPTURE),
+    );
+    fit.is_complete &= closeness(&fit.placement.orientation, &guess.orientation) > FARTHEST_TURN;
+    fit
 }
 
 /// The mean of a shell's vectors, with weights that fade towards its farthest or √2 spacings.
@@ -232,11 +274,22 @@ pub struct Fitter<'a> {
 }
 
 impl Fitter<'_> {
+    #[inline]
+    fn fit_unless(&self, shell: &Shell, guess: Placement, hopeless: f32) -> Fit {
+        let site = self.catalogue.site(guess.site);
+        dispatch!(self.level, simd => fit_lanes(simd, shell, site, guess, hopeless))
+    }
+
     /// The best fit near a guess.
     #[inline]
     pub fn fit(&self, shell: &Shell, guess: Placement) -> Fit {
-        let site = self.catalogue.site(guess.site);
-        dispatch!(self.level, simd => fit_lanes(simd, shell, site, guess))
+        self.fit_unless(shell, guess, f32::INFINITY)
+    }
+
+    /// The same if that is complete, and otherwise a rough one.
+    #[inline]
+    pub fn quick_fit(&self, shell: &Shell, guess: Placement) -> Fit {
+        self.fit_unless(shell, guess, HOPELESS * HOPELESS)
     }
 
     /// From an atom to the place that the neighbours in its `filled` slots leave for it. It counts
@@ -248,24 +301,20 @@ impl Fitter<'_> {
         (sums[0] - placement.apply(&sums[1])) / (filled.count_ones() as f32 + 1.0)
     }
 
-    /// As `fit`, but where slots stay empty the other close packing is tried too.
+    /// The best complete fit of the other close packing, where a guess has given an incomplete one.
     #[inline]
-    pub fn fit_any_stacking(&self, shell: &Shell, guess: Placement) -> Fit {
-        let first = self.fit(shell, guess);
-        let mut best = first;
-        if first.is_complete {
-            return first;
-        }
-        for other in &self.catalogue.site(guess.site).restackings {
-            if first.filled & other.shared == other.shared {
-                let orientation = guess.orientation * other.rotation;
-                let fit = self.fit(shell, Placement { orientation, site: other.site, ..guess });
-                if fit.is_complete && (!best.is_complete || fit.misfit < best.misfit) {
-                    best = fit;
-                }
-            }
-        }
-        best
+    pub fn restacked(&self, shell: &Shell, guess: Placement, failed: &Fit) -> Option<Fit> {
+        // The bonds that the two packings share must be there, and the others mostly amiss.
+        let may_fit = |other: &&Restacking| {
+            failed.close & other.shared == other.shared
+                && (failed.tight & !other.shared).count_ones() < 2
+        };
+        let fit = |other: &Restacking| {
+            let orientation = guess.orientation * other.rotation;
+            self.quick_fit(shell, Placement { orientation, site: other.site, ..guess })
+        };
+        let fits = self.catalogue.site(guess.site).restackings.iter().filter(may_fit).map(fit);
+        fits.filter(|fit| fit.is_complete).min_by(|a, b| a.misfit.total_cmp(&b.misfit))
     }
 
     /// The best complete fit, with no atom too many, among these sites in any orientation.
@@ -287,10 +336,11 @@ impl Fitter<'_> {
             let anchors =
                 site.anchors.iter().filter(|anchor| (cosine(**anchor) - pair_cosine).abs() < 0.3);
             let rough = anchors.map(|anchor| {
-                self.fit(shell, Placement { orientation: aligning(*anchor, pair), scale, site: id })
+                let guess = Placement { orientation: aligning(*anchor, pair), scale, site: id };
+                self.fit_unless(shell, guess, 2.0 * HOPELESS * HOPELESS)
             });
             let Some(rough) = rough.min_by(|a, b| a.misfit.total_cmp(&b.misfit)) else { continue };
-            let fit = self.fit(shell, rough.placement);
+            let fit = self.quick_fit(shell, rough.placement);
             if fit.is_complete
                 && !fit.is_crowded
                 && best.is_none_or(|best| fit.misfit < best.misfit)

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 
 use super::LatticeMap;
 use crate::microstructure::geometry::{Vec3, bits};
+use crate::microstructure::lattice::LatticeKind;
 use crate::microstructure::points::SLOTS;
 
 /// Halfway between the first two shells of close packing, as in adaptive CNA.
@@ -12,6 +13,13 @@ const CUTOFF: f32 = 1.207;
 const TWINS: usize = 5;
 
 impl LatticeMap {
+    #[inline]
+    fn is_complete_hcp(&self, atom: u32) -> bool {
+        let state = self.state(atom);
+        state.is_complete()
+            & self.catalogue.lattices[LatticeKind::Hcp as usize].sites.contains(&state.site)
+    }
+
     /// Whether an atom has twelve bonds, some with a ring of five around them and the rest as in a twin.
     pub fn has_fivefold_bonds(&self, atom: u32) -> bool {
         let shell = self.shell(atom);
@@ -33,8 +41,8 @@ impl LatticeMap {
     pub fn is_on_fivefold_axis(&self, atom: u32) -> bool {
         let neighbors = &self.neighbors[atom as usize];
         let is_complete = |other: &u32| self.state(*other).is_complete();
-        let is_layer = |other: &u32| is_complete(other) && self.lattice(*other).kind.is_hexagonal();
-        if neighbors.iter().filter(|other| is_layer(other)).count() < TWINS {
+        let layers_around = neighbors.iter().map(|&other| u8::from(self.is_complete_hcp(other)));
+        if usize::from(layers_around.sum::<u8>()) < TWINS {
             return false;
         }
         let around = || bits(self.near(atom)).map(|slot| neighbors[slot]).filter(is_complete);
@@ -43,18 +51,17 @@ impl LatticeMap {
         layers.dedup();
         // Noise can fit an atom of the axis to one of the layers.
         layers.len() >= TWINS
-            && around().all(|other| is_layer(&other))
+            && around().all(|other| self.is_complete_hcp(other))
             && (!is_complete(&atom) || self.has_fivefold_bonds(atom))
     }
 
     /// Whether two atoms are in twin layers that meet beside them in an axis.
     pub(super) fn meet_in_axis(&self, pair: [u32; 2]) -> bool {
-        let is_layer =
-            |atom: u32| self.state(atom).is_complete() && self.lattice(atom).kind.is_hexagonal();
         let is_shared_axis = |(_, third): (usize, u32)| {
             self.slot_of(pair[1], third).is_some() && self.is_on_fivefold_axis(third)
         };
-        pair.into_iter().all(is_layer) && self.slots(pair[0]).any(is_shared_axis)
+        pair.into_iter().all(|atom| self.is_complete_hcp(atom))
+            && self.slots(pair[0]).any(is_shared_axis)
     }
 
     /// The best centred atoms of a small twinned particle are all on its axes. This gives the atoms

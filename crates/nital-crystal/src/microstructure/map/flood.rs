@@ -8,17 +8,17 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::fit::{Fit, Fitter};
-use super::{LatticeMap, State};
+use super::{Comparison, LatticeMap, State};
 use crate::microstructure::geometry::bits;
 use crate::microstructure::lattice::{LatticeKind, SiteId};
-use crate::microstructure::points::{Neighbors, Points};
+use crate::microstructure::points::{Neighbors, Points, SLOTS};
 
 /// Atoms per block. It is fixed, so that the result does not depend on the number of threads.
 const BLOCK: usize = 6144;
-/// A seed whose atoms are this close to their ideal places, in bond lengths, needs no search: no
-/// other lattice can fit better.
+/// Where atoms are this close to their ideal places, in bond lengths, no other lattice can fit better.
 const BEYOND_DOUBT: f32 = 0.06;
 /// Of this many seeds that have a lattice, one looks for a better. They stand for about 100 atoms.
 const RIVALRY: usize = 6;
@@ -47,10 +47,13 @@ struct Block<'a> {
     queue: VecDeque<u32>,
     /// Atoms with offers for other blocks.
     border: Vec<u32>,
+    /// The last offer that each atom has refused. Its other neighbours are likely to make the same.
+    refused: FxHashMap<u32, State>,
 }
 
 impl Block<'_> {
-    fn consider(&mut self, atom: u32, fit: &Fit) {
+    /// Returns whether the atom takes a complete fit.
+    fn consider(&mut self, atom: u32, fit: &Fit) -> bool {
         let index = (atom - self.first) as usize;
         let state = &mut self.states[index];
         let kind_of = |site: SiteId| {
@@ -65,32 +68,37 @@ impl Block<'_> {
             fit.misfit + handicap * fit.placement.scale.powi(2) < IMPROVEMENT * state.misfit;
         let gives_way =
             state.flags & State::YIELDING != 0 && fit.misfit < NEARLY_AS_GOOD * state.misfit;
-        let wins = match (fit.is_complete, state.is_complete()) {
-            (true, true) => is_better || gives_way,
-            (true, false) => true,
-            (false, true) => false,
-            // It is kept only so that the same offer is not tried again.
-            (false, false) => is_better,
-        };
+        let wins = !state.is_complete() || is_better || gives_way;
         if wins {
             state.adopt(
                 fit,
                 self.fitter.catalogue.site(fit.placement.site),
                 &mut self.neighbors[index],
             );
-            self.queue.extend(fit.is_complete.then_some(atom));
+            self.queue.push_back(atom);
         }
+        wins
     }
 
     /// `guess` has the site that the atom should be on, and its neighbour's orientation.
     fn offer(&mut self, atom: u32, guess: &State) {
-        let index = (atom - self.first) as usize;
-        let shell = self.points.shell(atom, &self.neighbors[index]);
-        let fit = match self.may_restack {
-            true => self.fitter.fit_any_stacking(&shell, guess.placement()),
-            false => self.fitter.fit(&shell, guess.placement()),
+        if self.states[(atom - self.first) as usize].is_beyond_doubt()
+            || self.refused.get(&atom).is_some_and(|last| last.follows(guess.site, guess))
+        {
+            return;
+        }
+        let shell = self.points.shell(atom, &self.neighbors[(atom - self.first) as usize]);
+        let placement = guess.placement();
+        let fit = match self.fitter.quick_fit(&shell, placement) {
+            fit if fit.is_complete => Some(fit),
+            failed if self.may_restack => self.fitter.restacked(&shell, placement, &failed),
+            _ => None,
         };
-        self.consider(atom, &fit);
+        let is_taken =
+            fit.is_some_and(|fit| self.consider(atom, &fit) && fit.placement.site == guess.site);
+        if !is_taken {
+            self.refused.insert(atom, *guess);
+        }
     }
 
     fn spread(&mut self) {
@@ -98,20 +106,17 @@ impl Block<'_> {
             let index = (atom - self.first) as usize;
             let source = self.states[index];
             let neighbors = self.neighbors[index];
-            let targets = &self.fitter.catalogue.site(source.site).targets;
-            let mut open = 0u16;
-            let mut is_on_border = false;
-            for (slot, (&other, &site)) in neighbors.iter().zip(targets).enumerate() {
-                let state = self.states.get(other.wrapping_sub(self.first) as usize);
-                is_on_border |= state.is_none();
-                open |=
-                    u16::from(state.unwrap_or(&source).is_open_to(site, &source) & state.is_some())
-                        << slot;
+            let site = self.fitter.catalogue.site(source.site);
+            let last = self.states.len() as u32 - 1;
+            let indices = neighbors.map(|other| other.wrapping_sub(self.first));
+            let outside: u16 = (0..SLOTS).map(|slot| u16::from(indices[slot] > last) << slot).sum();
+            let within = indices.map(|index| index.min(last));
+            let found =
+                source.compare(self.fitter.level, site, self.states, &within, State::YIELDING);
+            for slot in bits(found.open() & site.slots & !outside) {
+                self.offer(neighbors[slot], &State { site: site.targets[slot], ..source });
             }
-            bits(open).for_each(|slot| {
-                self.offer(neighbors[slot], &State { site: targets[slot], ..source })
-            });
-            if is_on_border {
+            if outside & site.slots != 0 {
                 self.border.push(atom);
             }
         }
@@ -120,7 +125,10 @@ impl Block<'_> {
     fn search(&mut self, atom: u32, sites: Range<SiteId>) {
         let shell = self.points.shell(atom, &self.neighbors[(atom - self.first) as usize]);
         if let Some(fit) = self.fitter.search(&shell, sites) {
-            self.consider(atom, &self.fitter.fit(&shell, self.fitter.least_turned(fit.placement)));
+            let fit = self.fitter.fit(&shell, self.fitter.least_turned(fit.placement));
+            if fit.is_complete {
+                self.consider(atom, &fit);
+            }
             self.spread();
         }
     }
@@ -128,6 +136,13 @@ impl Block<'_> {
     /// Searches at each seed that no lattice has reached. Of those that one has, it takes the worst
     /// of every few: a phase that fits them better is larger than that.
     fn sow(&mut self, seeds: &[u32], sites: Range<SiteId>) {
+        // The flood reads the block in no order. After one pass in order it is in the cache.
+        if seeds.len() > BLOCK / 64 {
+            let lists = (self.first..).zip(self.neighbors.iter());
+            std::hint::black_box(
+                lists.fold(0, |all, (atom, list)| all ^ list[0] ^ self.points.atom_type(atom)),
+            );
+        }
         for &seed in seeds {
             if !self.states[(seed - self.first) as usize].is_complete() {
                 self.search(seed, sites.clone());
@@ -136,8 +151,7 @@ impl Block<'_> {
         for few in seeds.chunks(RIVALRY) {
             let doubt = |&seed: &u32| {
                 let state = &self.states[(seed - self.first) as usize];
-                (state.is_complete() && state.misfit > (BEYOND_DOUBT * state.scale).powi(2))
-                    .then_some((state.misfit, seed))
+                (state.is_complete() && !state.is_beyond_doubt()).then_some((state.misfit, seed))
             };
             if let Some((_, seed)) = few.iter().filter_map(doubt).max_by(|a, b| a.0.total_cmp(&b.0))
             {
@@ -147,7 +161,21 @@ impl Block<'_> {
     }
 }
 
+impl Comparison {
+    /// The neighbours that would consider an offer, if the flag is that of yielding.
+    #[inline]
+    fn open(&self) -> u16 {
+        self.flagged | !self.following
+    }
+}
+
 impl State {
+    #[inline]
+    fn is_beyond_doubt(&self) -> bool {
+        self.flags & (State::COMPLETE | State::YIELDING) == State::COMPLETE
+            && self.misfit < (BEYOND_DOUBT * self.scale).powi(2)
+    }
+
     #[inline(always)]
     fn is_open_to(&self, site: SiteId, source: &State) -> bool {
         (self.flags & State::YIELDING != 0) | !self.follows(site, source)
@@ -194,6 +222,7 @@ impl LatticeMap {
                     may_restack,
                     queue: VecDeque::new(),
                     border: Vec::new(),
+                    refused: FxHashMap::default(),
                 };
                 start(number, &mut block);
                 block.border.sort_unstable();
@@ -207,28 +236,35 @@ impl LatticeMap {
         let border = self.in_blocks(true, |number, block| {
             block.sow(in_block(seeds, number, |&seed| seed), sites.clone())
         });
-        self.flood_from(border, true);
+        self.exchange(border, true, true);
     }
 
-    /// Adds what one atom can offer its neighbours that they do not have.
-    fn offers_of(&self, atom: u32, offers: &mut Vec<Offer>) {
+    /// Adds what one atom can offer its neighbours that they do not have. One that `has_spread` has
+    /// made its offers within its block.
+    fn offers_of(&self, atom: u32, has_spread: bool, offers: &mut Vec<Offer>) {
         let source = self.state(atom);
         if !source.is_complete() || source.flags & State::YIELDING != 0 {
             return;
         }
-        for (&other, &site) in self.neighbors[atom as usize].iter().zip(&self.site(atom).targets) {
-            if self.state(other).is_open_to(site, source) {
-                offers.push((other, State { site, ..*source }));
+        let site = self.site(atom);
+        for slot in bits(self.compare(atom, State::YIELDING).open() & site.slots) {
+            let other = self.neighbors[atom as usize][slot];
+            if !(has_spread && other as usize / BLOCK == atom as usize / BLOCK) {
+                offers.push((other, State { site: site.targets[slot], ..*source }));
             }
         }
     }
 
     /// Has these atoms make their offers, and goes on until none is taken.
-    pub(super) fn flood_from(&mut self, mut sources: Vec<u32>, may_restack: bool) {
+    pub(super) fn flood_from(&mut self, sources: Vec<u32>, may_restack: bool) {
+        self.exchange(sources, false, may_restack);
+    }
+
+    fn exchange(&mut self, mut sources: Vec<u32>, mut have_spread: bool, may_restack: bool) {
         while !sources.is_empty() {
             let in_run = |atoms: &[u32]| {
                 let mut offers = Vec::new();
-                atoms.iter().for_each(|&atom| self.offers_of(atom, &mut offers));
+                atoms.iter().for_each(|&atom| self.offers_of(atom, have_spread, &mut offers));
                 offers.sort_by_key(|offer| offer.0);
                 offers.dedup_by(|next, kept| {
                     next.0 == kept.0 && kept.1.follows(next.1.site, &next.1)
@@ -246,6 +282,7 @@ impl LatticeMap {
                 }
                 block.spread();
             });
+            have_spread = true;
         }
     }
 }

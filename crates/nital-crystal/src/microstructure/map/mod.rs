@@ -8,17 +8,20 @@ mod edges;
 pub mod fit;
 mod fivefold;
 mod flood;
+mod state;
 mod walks;
 
-use fearless_simd::dispatch;
+use fearless_simd::{dispatch, prelude::*, u32x16};
 use rayon::prelude::*;
 
-use super::geometry::{Mat3, Moments, Rotation, Vec3, bits};
-use super::lattice::{Catalogue, Lattice, NO_SITE, Site, SiteId};
+use super::geometry::{Mat3, Moments, Vec3, bits};
+use super::lattice::{Catalogue, Lattice, Site, SiteId};
 use super::points::{Neighbors, Points, SLOTS, Shell};
 pub use closure::DIFFERENT;
 pub use domains::{Domain, FEWEST_ATOMS, GRAIN_ATOMS, common_axes};
-use fit::{Fit, Fitter, Placement};
+use fit::Fitter;
+use state::Comparison;
+pub use state::State;
 pub use walks::{commonest, relabel};
 
 /// In a list with an entry for each atom: it has none.
@@ -26,129 +29,6 @@ pub const NONE: u32 = u32::MAX;
 /// Atoms within this many spacings are bonded. It lies in the gap after the 12 neighbours of close
 /// packing, the 14 of bcc and the 16 of diamond.
 pub const BONDED: f32 = 1.27;
-/// A bond is sound within this many bond lengths of its ideal.
-const SOUND: f32 = 0.3;
-/// Three bonds that are this near to their ideals cannot hide a lattice vector, so that a triangle
-/// of them closes without a check.
-const TIGHT: f32 = 0.17;
-
-/// What the map says of one atom.
-#[derive(Clone, Copy)]
-pub struct State {
-    /// A unit quaternion in steps of 2⁻¹⁵, which is a few thousandths of a degree.
-    orientation: [i16; 4],
-    scale: f32,
-    pub misfit: f32,
-    /// A bit for each slot that has a neighbour.
-    pub filled: u16,
-    pub site: SiteId,
-    flags: u8,
-}
-
-impl State {
-    const COMPLETE: u8 = 1;
-    const SOUND: u8 = 2;
-    const TRUSTED: u8 = 4;
-    const TIGHT: u8 = 16;
-    /// It has half of its bonds, and no neighbour in the wrong place.
-    const HELD: u8 = 32;
-    /// It gives way to any complete fit that a neighbour offers.
-    const YIELDING: u8 = 8;
-
-    fn unmapped() -> State {
-        State {
-            orientation: [0, 0, 0, i16::MAX],
-            scale: 0.0,
-            misfit: f32::INFINITY,
-            filled: 0,
-            site: NO_SITE,
-            flags: 0,
-        }
-    }
-
-    #[inline]
-    fn of(Placement { orientation, scale, site }: Placement) -> State {
-        let steps = orientation.coords.map(|part| (part * f32::from(i16::MAX)) as i16);
-        State { orientation: steps.into(), scale, site, ..State::unmapped() }
-    }
-
-    /// Takes a fit, and sorts the atom's neighbours into its slots.
-    fn adopt(&mut self, fit: &Fit, site: &Site, neighbors: &mut Neighbors) {
-        let is_held = 2 * fit.filled.count_ones() >= site.slots.count_ones() && !fit.is_crowded;
-        let flags = [
-            (Self::COMPLETE, fit.is_complete),
-            (Self::HELD, is_held),
-            (Self::SOUND, is_held && fit.worst < SOUND),
-            (Self::TIGHT, fit.worst < TIGHT),
-        ];
-        *self = State {
-            misfit: fit.misfit,
-            filled: fit.filled,
-            flags: flags.map(|(flag, is_set)| flag * u8::from(is_set)).into_iter().sum(),
-            ..State::of(fit.placement)
-        };
-        let before = *neighbors;
-        let mut unused = u16::MAX;
-        for slot in 0..SLOTS {
-            let index = usize::from(fit.occupants[slot]) % SLOTS;
-            neighbors[slot] = before[index];
-            unused &= !((fit.filled >> slot & 1) << index);
-        }
-        for (slot, index) in bits(!fit.filled).zip(bits(unused)) {
-            neighbors[slot] = before[index];
-        }
-    }
-
-    #[inline]
-    pub fn placement(&self) -> Placement {
-        Placement { orientation: self.orientation(), scale: self.scale, site: self.site }
-    }
-
-    #[inline]
-    pub fn orientation(&self) -> Rotation {
-        let parts = self.orientation.map(|steps| f32::from(steps) / f32::from(i16::MAX));
-        Rotation::new_unchecked(parts.into())
-    }
-
-    #[inline]
-    pub fn is_mapped(&self) -> bool {
-        self.site != NO_SITE
-    }
-
-    /// Every slot has a neighbour.
-    #[inline]
-    pub fn is_complete(&self) -> bool {
-        self.flags & Self::COMPLETE != 0
-    }
-
-    /// The bonds that it has are sound, and its neighbours agree on them. A Burgers circuit may
-    /// pass through it.
-    #[inline]
-    pub fn is_trusted(&self) -> bool {
-        self.flags & Self::TRUSTED != 0
-    }
-
-    /// Complete, with every bond close to its ideal.
-    #[inline]
-    pub fn is_tight(&self) -> bool {
-        self.is_complete() && self.flags & Self::TIGHT != 0
-    }
-
-    /// Complete and trusted.
-    #[inline]
-    pub fn is_perfect(&self) -> bool {
-        self.is_complete() && self.is_trusted()
-    }
-
-    /// Whether this is on a site, and has the orientation of a neighbour.
-    #[inline(always)]
-    fn follows(&self, site: SiteId, neighbor: &State) -> bool {
-        let products = (0..4)
-            .map(|part| i32::from(self.orientation[part]) * i32::from(neighbor.orientation[part]));
-        (self.site == site)
-            & (products.sum::<i32>().abs() > (fit::FARTHEST_TURN * (1 << 30) as f32) as i32)
-    }
-}
 
 pub struct LatticeMap {
     pub points: Points,
@@ -277,7 +157,7 @@ impl LatticeMap {
     #[inline]
     pub fn slot_of(&self, atom: u32, other: u32) -> Option<usize> {
         let neighbors = &self.neighbors[atom as usize];
-        let matches: u16 = (0..SLOTS).map(|slot| u16::from(neighbors[slot] == other) << slot).sum();
+        let matches = dispatch!(self.points.level, simd => u32x16::load_array_ref(simd, neighbors).simd_eq(other).to_bitmask() as u16);
         bits(matches & self.state(atom).filled).next()
     }
 
@@ -287,19 +167,23 @@ impl LatticeMap {
         self.state(other).follows(self.site(atom).targets[slot], self.state(atom))
     }
 
-    /// A bit for each filled slot whose neighbour continues the atom's lattice, and has all these flags.
+    /// How the neighbours of a mapped atom stand to it.
     #[inline]
-    fn continuing(&self, atom: u32, flags: u8) -> u16 {
-        let own = self.state(atom);
-        let Some(site) = self.catalogue.sites.get(usize::from(own.site)) else { return 0 };
-        let mut found = 0;
-        for (slot, (&other, &target)) in
-            self.neighbors[atom as usize].iter().zip(&site.targets).enumerate()
-        {
-            let state = self.state(other);
-            found |= u16::from(state.follows(target, own) & (state.flags & flags == flags)) << slot;
-        }
-        found & own.filled
+    fn compare(&self, atom: u32, flag: u8) -> Comparison {
+        self.state(atom).compare(
+            self.points.level,
+            self.site(atom),
+            &self.states,
+            &self.neighbors[atom as usize],
+            flag,
+        )
+    }
+
+    /// A bit for each filled slot of a mapped atom whose neighbour continues its lattice.
+    #[inline]
+    pub fn continuing(&self, atom: u32) -> u16 {
+        let state = self.state(atom);
+        if state.is_inner() { state.filled } else { self.compare(atom, 0).following & state.filled }
     }
 
     /// The F that best takes a mapped atom's ideal bonds to its real ones, and what it leaves

@@ -200,8 +200,12 @@ pub fn find(map: &LatticeMap, roles: &mut Roles, voids: &[Vec<u32>]) -> Vec<Clus
         let is_filled = map.state(atom).filled >> slot & 1 == 1;
         is_closed(atom) && (!is_filled || is_closed(map.neighbors[atom as usize][slot]))
     };
-    let is_open: Vec<bool> =
-        map.points.all().map(|atom| !is_good(atom) && is_closed(atom)).collect();
+    let mut is_beside_open = vec![false; map.len()];
+    for atom in map.select(|atom| !is_good(atom) && is_closed(atom)) {
+        map.neighbors[atom as usize]
+            .iter()
+            .for_each(|&other| is_beside_open[other as usize] = true);
+    }
     // Of all the slots that open on a cavity, only the first one walks all the way round it.
     let from_atom = |atom: u32| {
         let cavities =
@@ -214,8 +218,7 @@ pub fn find(map: &LatticeMap, roles: &mut Roles, voids: &[Vec<u32>]) -> Vec<Clus
         cavities.flat_map(|cavity| clusters_in(map, roles, &cavity))
     };
     let is_start = |atom: u32| {
-        let has_open_slot = !map.state(atom).is_complete()
-            || map.bonded_where(atom, |other| is_open[other as usize]).next().is_some();
+        let has_open_slot = !map.state(atom).is_complete() || is_beside_open[atom as usize];
         has_open_slot && is_good(atom) && is_closed(atom)
     };
     let mut clusters: Vec<Cluster> =
