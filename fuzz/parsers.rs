@@ -6,8 +6,9 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use nital_core::{Frame, Result, Silent};
-use nital_io::{CsvTable, Reader, Writer};
-use nital_sim::Potential;
+use nital_io::{InputFile, InputTable, Reader, Writer};
+use nital_sim::embedded::EmbeddedAtoms;
+use nital_sim::{Potential, System};
 
 static NAME: LazyLock<String> = LazyLock::new(|| std::env::var("NITAL_FUZZ").unwrap());
 static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| tempfile::tempdir().unwrap());
@@ -24,12 +25,20 @@ fn structures(path: &Path) -> Result<()> {
 fn potential(path: &Path) -> Result<()> {
     let potential = Potential::load(&path.to_string_lossy())?;
     let potential = potential.select(&potential.elements)?;
-    let (functions, last) = (potential.functions(), potential.elements.len().saturating_sub(1));
-    for x in [0.0, 2.5, 1e4].into_iter().filter(|_| !potential.elements.is_empty()) {
+    let last = potential.elements.len().saturating_sub(1);
+    let system =
+        System::new(potential.clone(), Vec::from_iter(0..potential.elements.len()), false)?;
+    let atoms = EmbeddedAtoms::of(&system).unwrap();
+    let functions = atoms.functions();
+    for x in [0.0, 2.5, 1e4] {
         let values = [functions.pair(0, last, x), functions.density(last, 0, x)];
         std::hint::black_box((values, functions.embedding(last, x)));
     }
     Ok(())
+}
+
+fn table(path: &Path) -> Result<()> {
+    InputTable::read(&InputFile::new(path)?, "m")?.numbers("m").map(drop)
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -37,7 +46,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     std::fs::write(&path, bytes).unwrap();
     let _ = match NAME.rsplit('.').next() {
         Some("alloy" | "toml") => potential(&path),
-        Some("csv") => CsvTable::read(&path, "m").and_then(|table| table.numbers("m")).map(drop),
+        Some("csv") => table(&path),
         _ => structures(&path),
     };
 });

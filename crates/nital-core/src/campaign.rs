@@ -43,8 +43,9 @@ pub trait Remote: Sync {
 }
 
 /// From an encoded unit to its encoded result. A unit's failure is a result like any other.
-pub type Job = Box<dyn Fn(&str) -> Result<String> + Send + Sync>;
+pub type Job = Box<dyn Fn(&str, &dyn Progress) -> Result<String> + Send + Sync>;
 
+/// How a job runs. None of this changes its result.
 #[derive(Clone, Copy)]
 pub struct Runner<'a> {
     pub progress: &'a dyn Progress,
@@ -64,9 +65,16 @@ fn decode<T: DeserializeOwned>(json: &str) -> Result<T> {
 /// The encoded work, ready for a remote worker.
 pub fn job<W: Work + Send + 'static>(work: &str) -> Result<Job> {
     let work: W = decode(work)?;
-    Ok(Box::new(move |unit| {
-        encode(&work.run(&decode(unit)?, &crate::Silent).map_err(|error| error.to_string()))
+    Ok(Box::new(move |unit, progress| {
+        encode(&work.run(&decode(unit)?, progress).map_err(|error| error.marked_message()))
     }))
+}
+
+/// A runner that is silent, stores nothing, and uses this machine's threads.
+impl Default for Runner<'_> {
+    fn default() -> Self {
+        Runner { progress: &crate::Silent, store: None, remote: None }
+    }
 }
 
 impl<'a> Runner<'a> {
@@ -117,7 +125,7 @@ impl<'a> Runner<'a> {
                 let result = work.run(&units[pending[place]], self.progress);
                 // A unit that gave up because of an interrupt has not failed.
                 result.as_ref().map_or_else(|_| self.progress.check(), |_| Ok(()))?;
-                finish(place, result.map_err(|error| error.to_string()))
+                finish(place, result.map_err(|error| error.marked_message()))
             })?,
         }
         let results = results.into_inner().expect("no unit panics with the lock held");

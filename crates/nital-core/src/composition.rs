@@ -34,6 +34,11 @@ impl Formula {
         (0..self.amounts.len()).map(|index| up_to(index + 1) - up_to(index)).collect()
     }
 
+    /// The same whole numbers of atoms, without the elements that have none.
+    pub fn without_absent(&self) -> Result<Formula> {
+        Ok(Formula::of_counts(&self.symbols, &self.counts()?))
+    }
+
     pub fn of_counts(symbols: &[String], counts: &[usize]) -> Formula {
         let present = symbols.iter().zip(counts).filter(|(_, count)| **count > 0);
         let (symbols, amounts) =

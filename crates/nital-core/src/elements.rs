@@ -18,6 +18,14 @@ pub fn is_symbol(symbol: &str) -> bool {
     find(symbol).is_some()
 }
 
+/// The element that a label stands for. Some programs write `CU` or `cu`, but a single small
+/// letter is more likely a label of the user's own.
+pub fn from_label(label: &str) -> Option<&'static str> {
+    let mut symbols = Element::list().iter().map(Element::symbol);
+    symbols
+        .find(|symbol| *symbol == label || (label.len() == 2 && symbol.eq_ignore_ascii_case(label)))
+}
+
 pub fn mass(symbol: &str) -> Option<f64> {
     find(symbol).map(weight)
 }

@@ -24,6 +24,12 @@ pub struct Frame {
     /// Type numbers, as in LAMMPS. Formats with names alone count them from 1 as they appear.
     pub types: Vec<u32>,
     pub species: BTreeMap<u32, Species>,
+    /// In Å/ps.
+    pub velocities: Option<Vec<Vector>>,
+    /// Each atom's own mass in u, which goes before that of its type.
+    pub masses: Option<Vec<f64>>,
+    /// For each atom, whether it is held along x, y and z.
+    pub fixed: Option<Vec<[bool; 3]>>,
     /// Everything else that is known per atom.
     pub columns: Vec<Column>,
     pub timestep: Option<i64>,
@@ -50,25 +56,29 @@ impl Frame {
         }
     }
 
-    /// The same atoms at other positions. Labels, masses and charges stay; what was measured at
-    /// the old positions, such as energies and velocities, does not.
+    /// The same atoms at other positions. Labels, masses, charges and constraints stay; what was
+    /// measured at the old positions, such as energies and velocities, does not.
     pub fn moved(&self, positions: Vec<Vector>) -> Frame {
-        let lasting = |column: &&Column| {
-            !matches!(column.values, Values::Real(_))
-                || ["q", "mass"].contains(&column.name.as_str())
-        };
-        let columns = self.columns.iter().filter(lasting).cloned().collect();
-        let (ids, types, species) = (self.ids.clone(), self.types.clone(), self.species.clone());
+        let lasts =
+            |column: &&Column| !matches!(column.values, Values::Real(_)) || column.name == "q";
         Frame {
             cell: self.cell,
-            ids,
+            ids: self.ids.clone(),
             positions,
-            types,
-            species,
-            columns,
+            types: self.types.clone(),
+            species: self.species.clone(),
+            velocities: None,
+            masses: self.masses.clone(),
+            fixed: self.fixed.clone(),
+            columns: self.columns.iter().filter(lasts).cloned().collect(),
             timestep: self.timestep,
-            info: Vec::new(),
+            info: Vec::from_iter(self.is_reduced().then(|| ("units".to_owned(), "lj".to_owned()))),
         }
+    }
+
+    /// Whether the file was in LAMMPS's reduced units, which have no size in Å.
+    pub fn is_reduced(&self) -> bool {
+        self.info("units") == Some("lj")
     }
 
     pub fn len(&self) -> usize {
@@ -94,7 +104,12 @@ impl Frame {
         self.columns.push(column);
     }
 
-    /// Three numeric columns, such as `vx`, `vy` and `vz`, as vectors.
+    pub fn take_column(&mut self, name: &str) -> Option<Values> {
+        let index = self.columns.iter().position(|column| column.name == name)?;
+        Some(self.columns.remove(index).values)
+    }
+
+    /// Three numeric columns, such as `fx`, `fy` and `fz`, as vectors.
     pub fn vectors(&self, names: [&str; 3]) -> Option<Vec<Vector>> {
         let [x, y, z] = names.map(|name| self.column(name));
         let vector = |row| Some(Vector::new(x?.number(row)?, y?.number(row)?, z?.number(row)?));
@@ -132,7 +147,7 @@ impl Frame {
 
     /// The element of a type, from its name or else its mass.
     pub fn element_of(&self, atom_type: u32) -> Option<&str> {
-        let named = self.name_of(atom_type).filter(|name| elements::is_symbol(name));
+        let named = self.name_of(atom_type).and_then(elements::from_label);
         named.or_else(|| elements::from_mass(self.species.get(&atom_type)?.mass?))
     }
 
@@ -142,29 +157,38 @@ impl Frame {
         name.map_or_else(|| format!("type {atom_type}"), str::to_owned)
     }
 
+    /// The types with atoms that `words` name, by number, name or element. `setting` is where the
+    /// words are from.
+    pub fn types_called(&self, words: &[String], setting: &str) -> Result<Vec<u32>> {
+        let mut present = self.present_types();
+        let is_called = |number: u32, word: &str| {
+            word.parse() == Ok(number)
+                || [self.name_of(number), self.element_of(number)].contains(&Some(word))
+        };
+        let knows_elements = present.iter().all(|&number| self.element_of(number).is_some());
+        for word in words.iter().filter(|word| word.parse::<u32>().is_err()) {
+            ensure!(
+                (knows_elements && elements::is_symbol(word))
+                    || self.species.keys().any(|&number| is_called(number, word)),
+                "‹{setting}› names `{word}`, which is no type of this file; give type numbers, or name the types with ‹elements›"
+            );
+        }
+        present.retain(|&number| words.iter().any(|word| is_called(number, word)));
+        Ok(present)
+    }
+
     /// The mass of a type: the file's, or else the standard weight of its element.
     pub fn mass_of(&self, atom_type: u32) -> Option<f64> {
         let given = self.species.get(&atom_type)?.mass;
-        given.or_else(|| elements::mass(self.name_of(atom_type)?))
+        given.or_else(|| elements::mass(self.element_of(atom_type)?))
     }
 
-    /// Names types 1, 2, ... as the user asks. A mass that belongs to another element is dropped.
-    pub fn name_types(&mut self, symbols: &[String]) -> Result<()> {
-        for atom_type in self.present_types() {
-            ensure!(
-                (1..=symbols.len()).contains(&(atom_type as usize)),
-                "there are atoms of type {atom_type}, but --elements names only {} types",
-                symbols.len()
-            );
+    /// The mass that the frame itself gives the atom in a row: its own, or else its type's.
+    pub fn given_mass(&self, row: usize) -> Option<f64> {
+        match &self.masses {
+            Some(masses) => Some(masses[row]),
+            None => self.species.get(&self.types[row])?.mass,
         }
-        for (atom_type, symbol) in (1..).zip(symbols) {
-            ensure!(elements::is_symbol(symbol), "`{symbol}` is not a chemical element");
-            let species = self.species.entry(atom_type).or_default();
-            species.name = Some(symbol.clone());
-            let fits = |mass: &f64| elements::from_mass(*mass).is_none_or(|found| found == symbol);
-            species.mass = species.mass.filter(fits);
-        }
-        Ok(())
     }
 
     /// The distinct elements in order of type, and each atom's index among them.
@@ -175,7 +199,7 @@ impl Frame {
             let symbol = self.element_of(atom_type).ok_or_else(|| {
                 invalid!(
                     "the file does not say which element type {atom_type} is; \
-                     name the types in order, as in --elements Cu,Zr"
+                     name the types in order, as in ‹elements=Cu,Zr›"
                 )
             })?;
             let kind = symbols.iter().position(|known| known == symbol).unwrap_or_else(|| {

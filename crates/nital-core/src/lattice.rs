@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Cell, Matrix, Vector};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Lattice {
     Fcc,

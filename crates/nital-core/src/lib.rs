@@ -1,6 +1,17 @@
 //! What every part of nital shares: frames, cells, elements, the neighbour search and errors.
 //!
 //! Units are Å, eV, ps, K and GPa throughout, and masses are in atomic mass units.
+//!
+//! ```
+//! use nital_core::lattice::Lattice;
+//! use nital_core::neighbors::{NeighborSearch, Query};
+//!
+//! // An atom of fcc has twelve neighbours at a/√2, also in a cell of only four atoms.
+//! let (cell, positions) = Lattice::Fcc.block(3.6, [1; 3]);
+//! let search = NeighborSearch::new(&positions, Some(&cell))?;
+//! assert_eq!(search.map(Query::Within(3.0), |_, near| near.len())?, [12; 4]);
+//! # Ok::<(), nital_core::Error>(())
+//! ```
 
 pub mod campaign;
 mod cell;
@@ -13,37 +24,27 @@ pub mod lattice;
 pub mod neighbors;
 mod progress;
 pub mod random;
+mod settings;
 pub mod simd;
+mod source;
+pub mod text;
 pub mod units;
 
 pub use cell::Cell;
 pub use column::{Column, Values};
 pub use composition::Formula;
-pub use error::{Error, Result};
+pub use error::{Error, Result, Spelling, as_field, spell_settings};
 pub use frame::{Frame, MAX_ATOMS, Species};
 pub use progress::{Progress, Silent};
+pub use settings::{Preset, Settings};
+pub use source::FrameSource;
 
 pub type Vector = nalgebra::Vector3<f64>;
 pub type Matrix = nalgebra::Matrix3<f64>;
 
-/// A settings struct from its flags, which declare the defaults. Those are stated nowhere else.
-pub fn settings<T: clap::Args + clap::FromArgMatches>(flags: &[String]) -> Result<T, clap::Error> {
-    let command = T::augment_args(clap::Command::new("nital").no_binary_name(true));
-    T::from_arg_matches(&command.try_get_matches_from(flags)?)
-}
-
-/// # Panics
-/// If one of the flags is required.
-pub fn defaults<T: clap::Args + clap::FromArgMatches>() -> T {
-    settings(&[]).expect("every flag has a default")
-}
-
-/// A named set of defaults. Flags that are given still win.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Preset {
-    /// The protocol of the paper
-    Paper,
+/// The inverse of a matrix. `what` names it in the error if it is singular.
+pub fn invert(matrix: &Matrix, what: &str) -> Result<Matrix> {
+    matrix.try_inverse().ok_or_else(|| invalid!("{what} is singular"))
 }
 
 /// Runs `work` on a pool of its own, with this many threads or for 0 with one per core.

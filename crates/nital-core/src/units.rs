@@ -10,3 +10,5 @@ pub const GPA: f64 = 160.217_663_4;
 pub const ACCELERATION: f64 = 9_648.533_215_7;
 /// ps in one second.
 pub const SECOND: f64 = 1e12;
+/// Å/ps in ASE's unit of velocity, which is √(eV/u).
+pub const ASE_VELOCITY: f64 = 98.226_947_502_5;

@@ -1,24 +1,23 @@
 //! Descriptors of a whole frame as named columns.
 
-use clap::{Args, ValueEnum};
 use nital_core::neighbors::{Neighbor, NeighborSearch, Query};
-use nital_core::{Column, Frame, Result, Values, ensure, invalid};
+use nital_core::{Column, Frame, Result, Settings, Values, ensure, invalid};
 use serde::{Deserialize, Serialize};
 
+use crate::d2min::check_correspondence;
 use crate::{Chi, Structure, ackland_jones, centrosymmetry, cna, steinhardt};
 use crate::{EntropySettings, VoronoiCell, VoronoiSettings, d2min, entropy, voronoi};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[value(rename_all = "snake_case")]
 pub enum Descriptor {
     /// Adaptive common neighbour analysis
     Cna,
     /// Interval common neighbour analysis
-    #[value(alias = "interval-cna")]
+    #[serde(alias = "interval-cna")]
     IntervalCna,
     /// The bond-angle classifier of Ackland and Jones
-    #[value(alias = "ackland-jones")]
+    #[serde(alias = "ackland-jones")]
     AcklandJones,
     /// The number of neighbours, and their angles counted in nine ranges
     Chi,
@@ -30,37 +29,111 @@ pub enum Descriptor {
     Voronoi,
     /// The two-body excess entropy in kB
     Entropy,
-    /// The non-affine displacement from a --reference, in Å²
+    /// The non-affine displacement from a reference, in Å²
     D2min,
 }
 
-#[derive(Args, Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct DescribeSettings {
     /// The descriptors to compute
-    #[arg(long, value_delimiter = ',', default_value = "cna")]
     pub with: Vec<Descriptor>,
     /// The degrees l of the Steinhardt parameters
-    #[arg(long, value_delimiter = ',', default_value = "4,6,8", value_name = "L,...")]
     pub degrees: Vec<usize>,
-    /// Use this many nearest neighbours for Steinhardt [default: the adaptive shell] and
-    /// centrosymmetry [default: 12; bcc needs 8]
-    #[arg(long, value_name = "N")]
+    /// Use this many nearest neighbours. `None` is the adaptive shell for Steinhardt, and the
+    /// lattice's first shell for centrosymmetry
     pub neighbors: Option<usize>,
-    /// Use all neighbours within this distance for Steinhardt, and for D²min [default: 3.8]
-    #[arg(long, value_name = "Å")]
+    /// Use all neighbours within this distance for Steinhardt, and for D²min in place of 3.8 Å
     pub cutoff: Option<f64>,
-    #[command(flatten)]
     pub voronoi: VoronoiSettings,
-    #[command(flatten)]
     pub entropy: EntropySettings,
 }
 
+/// The radius in Å of D²min's neighbourhood, which is the first shell of Cu-Zr.
+const D2MIN_CUTOFF: f64 = 3.8;
+
+impl Default for DescribeSettings {
+    fn default() -> Self {
+        DescribeSettings {
+            with: vec![Descriptor::Cna],
+            degrees: vec![4, 6, 8],
+            neighbors: None,
+            cutoff: None,
+            voronoi: VoronoiSettings::default(),
+            entropy: EntropySettings::default(),
+        }
+    }
+}
+
+impl Settings for DescribeSettings {
+    fn check(&self) -> Result<()> {
+        ensure!(
+            self.cutoff.is_none_or(|cutoff| cutoff > 0.0 && cutoff.is_finite()),
+            "‹cutoff› must be positive and finite"
+        );
+        if let Some(count) =
+            self.neighbors.filter(|_| self.with.contains(&Descriptor::Centrosymmetry))
+        {
+            ensure!(
+                count % 2 == 0,
+                "centrosymmetry needs an even number of neighbours, not {count}"
+            );
+        }
+        self.voronoi.check()?;
+        self.entropy.check()
+    }
+}
+
+/// The atoms without a neighbour within `cutoff`, which have no value. If those are most, the
+/// cutoff is a mistake.
+fn atoms_alone(search: &NeighborSearch, cutoff: f64) -> Result<Vec<bool>> {
+    let alone = search.map(Query::Within(cutoff), |_, near| near.is_empty())?;
+    ensure!(
+        2 * alone.iter().filter(|&&is_alone| is_alone).count() <= alone.len(),
+        "most atoms have no neighbour within {cutoff} Å; give a larger ‹cutoff›"
+    );
+    Ok(alone)
+}
+
+fn steinhardt_columns(search: &NeighborSearch, settings: &DescribeSettings) -> Result<Vec<Column>> {
+    let alone = settings.cutoff.map(|cutoff| atoms_alone(search, cutoff)).transpose()?;
+    let column = |name: String, mut values: Vec<f64>| {
+        for (value, _) in values.iter_mut().zip(alone.iter().flatten()).filter(|pair| *pair.1) {
+            *value = f64::NAN;
+        }
+        Column::real(name, values)
+    };
+    let query = settings.cutoff.map(Query::Within).or(settings.neighbors.map(Query::Nearest));
+    let mut columns = Vec::new();
+    for &degree in &settings.degrees {
+        let order = steinhardt(search, query.unwrap_or(Query::SHELL), degree, |_| true)?;
+        columns.push(column(format!("q{degree}"), order.plain));
+        columns.push(column(format!("q{degree}_averaged"), order.averaged));
+    }
+    Ok(columns)
+}
+
+/// A column for each value of the chosen descriptors. D²min needs the `reference`.
+///
+/// ```
+/// use nital_core::Frame;
+/// use nital_core::lattice::Lattice;
+/// use nital_descriptors::{DescribeSettings, Descriptor, describe};
+///
+/// let (cell, positions) = Lattice::Fcc.block(3.6, [1; 3]);
+/// let copper = Frame::from_elements(Some(cell), positions, &["Cu"], [0; 4]);
+/// let settings = DescribeSettings { with: vec![Descriptor::Steinhardt], degrees: vec![6], ..Default::default() };
+/// let q6 = &describe(&copper, None, &settings)?[0];
+/// // Steinhardt, Nelson and Ronchetti (1983).
+/// assert!((q6.values.number(0).unwrap() - 0.574524).abs() < 1e-6);
+/// # Ok::<(), nital_core::Error>(())
+/// ```
 pub fn describe(
     frame: &Frame,
     reference: Option<&Frame>,
     settings: &DescribeSettings,
 ) -> Result<Vec<Column>> {
+    settings.check()?;
     let search = NeighborSearch::of(frame)?;
     let classify = |name: &str, classifier: fn(&[Neighbor]) -> Structure| -> Result<Column> {
         let codes =
@@ -86,16 +159,7 @@ pub fn describe(
                 };
                 columns.extend((0..9usize).map(range));
             }
-            Descriptor::Steinhardt => {
-                let query =
-                    settings.cutoff.map(Query::Within).or(settings.neighbors.map(Query::Nearest));
-                for &degree in &settings.degrees {
-                    let order =
-                        steinhardt(&search, query.unwrap_or(Query::SHELL), degree, |_| true)?;
-                    columns.push(Column::real(format!("q{degree}"), order.plain));
-                    columns.push(Column::real(format!("q{degree}_averaged"), order.averaged));
-                }
-            }
+            Descriptor::Steinhardt => columns.extend(steinhardt_columns(&search, settings)?),
             Descriptor::Voronoi => {
                 let cells = voronoi(frame, &search, &settings.voronoi)?;
                 columns.push(Column::integer(
@@ -117,19 +181,19 @@ pub fn describe(
                 columns.push(Column::real("entropy", entropy(frame, &search, &settings.entropy)?))
             }
             Descriptor::D2min => {
-                let reference = reference.ok_or_else(|| invalid!("d2min needs a --reference"))?;
-                columns.push(Column::real(
-                    "d2min",
-                    d2min(frame, reference, settings.cutoff.unwrap_or(3.8))?,
-                ));
+                let reference = reference.ok_or_else(|| invalid!("d2min needs a ‹reference›"))?;
+                let cutoff = settings.cutoff.unwrap_or(D2MIN_CUTOFF);
+                atoms_alone(&NeighborSearch::of(reference)?, cutoff)?;
+                check_correspondence(frame, reference, cutoff)?;
+                columns.push(Column::real("d2min", d2min(frame, reference, cutoff)?));
             }
             Descriptor::Centrosymmetry => {
-                let count = settings.neighbors.unwrap_or(12);
-                ensure!(
-                    count.is_multiple_of(2),
-                    "centrosymmetry needs an even number of neighbours, not {count}"
-                );
-                let values = search.map(Query::Nearest(count), |_, near| centrosymmetry(near))?;
+                let values = match settings.neighbors {
+                    Some(count) => {
+                        search.map(Query::Nearest(count), |_, near| centrosymmetry(near))?
+                    }
+                    None => centrosymmetry::in_first_shell(&search)?,
+                };
                 columns.push(Column::real("centrosymmetry", values));
             }
         }

@@ -2,24 +2,38 @@
 
 use std::f64::consts::{PI, TAU};
 
-use clap::Args;
 use nital_core::neighbors::{NeighborSearch, Query};
-use nital_core::{Frame, Result, ensure, invalid};
+use nital_core::{Frame, Result, Settings, ensure, invalid};
 use serde::{Deserialize, Serialize};
 
 /// Points of the quadrature per σ, and the σs at which a Gaussian is cut.
 const POINTS: f64 = 6.0;
 const TAIL: f64 = 6.0;
 
-#[derive(Args, Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct EntropySettings {
     /// The width of each neighbour in the entropy's g(r), in Å
-    #[arg(long, default_value_t = 0.125, value_name = "Å")]
     pub entropy_sigma: f64,
     /// The upper limit of the entropy's integral, in Å
-    #[arg(long, default_value_t = 7.3, value_name = "Å")]
     pub entropy_cutoff: f64,
+}
+
+impl Default for EntropySettings {
+    fn default() -> Self {
+        EntropySettings { entropy_sigma: 0.125, entropy_cutoff: 7.3 }
+    }
+}
+
+impl Settings for EntropySettings {
+    fn check(&self) -> Result<()> {
+        ensure!(
+            self.entropy_sigma > 0.0
+                && (1.0..1e4).contains(&(self.entropy_cutoff / self.entropy_sigma)),
+            "‹entropy_cutoff› must be 1 to 10,000 times a positive ‹entropy_sigma›"
+        );
+        Ok(())
+    }
 }
 
 /// S₂/k_B = −2π Σ_β ρ_β ∫ (g ln g − g + 1) r² dr, where g is the atom's own smoothed distribution
@@ -30,10 +44,7 @@ pub fn entropy(
     settings: &EntropySettings,
 ) -> Result<Vec<f64>> {
     let (sigma, cutoff) = (settings.entropy_sigma, settings.entropy_cutoff);
-    ensure!(
-        sigma > 0.0 && (1.0..1e4).contains(&(cutoff / sigma)),
-        "--entropy-cutoff must be 1 to 10,000 times a positive --entropy-sigma"
-    );
+    settings.check()?;
     let volume =
         frame.cell.ok_or_else(|| invalid!("the entropy needs a density, and so a cell"))?.volume();
     let present = frame.present_types();

@@ -11,6 +11,7 @@ mod pattern;
 mod steinhardt;
 mod structure;
 mod symmetry;
+mod totals;
 mod voronoi;
 
 pub use ackland_jones::ackland_jones;
@@ -23,4 +24,5 @@ pub use pattern::bond_pattern;
 pub use steinhardt::{Steinhardt, plain_steinhardt, steinhardt};
 pub use structure::Structure;
 pub use symmetry::point_group_order;
+pub use totals::DescriptorTotals;
 pub use voronoi::{VoronoiCell, VoronoiSettings, voronoi};

@@ -5,7 +5,6 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use clap::Args;
 use nital_core::neighbors::{Neighbor, NeighborSearch, Query};
 use nital_core::{Cell, Frame, Result, Vector, ensure, invalid};
 use serde::{Deserialize, Serialize};
@@ -17,18 +16,30 @@ const FIRST_TRY: usize = 48;
 /// The room in Å around a cluster that has no cell.
 const MARGIN: f64 = 1.5;
 
-#[derive(Args, Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct VoronoiSettings {
     /// The radii of atom types 1, 2, ... in Å, for a radical tessellation
-    #[arg(long, value_delimiter = ',', value_name = "Å,...")]
     pub radii: Option<Vec<f64>>,
     /// Voronoi faces smaller than this, in Å², do not count
-    #[arg(long, default_value_t = 0.0)]
     pub face_threshold: f64,
     /// Voronoi edges shorter than this, in Å, do not count
-    #[arg(long, default_value_t = 0.0)]
     pub edge_threshold: f64,
+}
+
+impl nital_core::Settings for VoronoiSettings {
+    fn check(&self) -> Result<()> {
+        let is_size = |value: &f64| *value >= 0.0 && value.is_finite();
+        ensure!(
+            is_size(&self.face_threshold) && is_size(&self.edge_threshold),
+            "‹face_threshold› and ‹edge_threshold› must be finite and not negative"
+        );
+        ensure!(
+            self.radii.iter().flatten().all(is_size),
+            "‹radii› must be finite and not negative"
+        );
+        Ok(())
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -124,7 +135,7 @@ pub fn voronoi(
         radii.iter().all(|radius| (0.0..100.0).contains(radius))
             && frame.types.iter().all(|&number| (1..=radii.len()).contains(&(number as usize)))
     };
-    ensure!(radii.is_none_or(is_sound), "--radii needs a radius for each atom type, in order");
+    ensure!(radii.is_none_or(is_sound), "‹radii› needs a radius for each atom type, in order");
     let weight =
         |atom: usize| radii.map_or(0.0, |radii| radii[frame.types[atom] as usize - 1].powi(2));
     let heaviest =

@@ -11,7 +11,7 @@ fn everything(cell: Option<Cell>, positions: Vec<Vector>) -> Frame {
     let kinds = vec![0; positions.len()];
     let frame = Frame::from_elements(cell, positions, &["Cu"], kinds);
     let with = vec![Cna, IntervalCna, AcklandJones, Chi, Steinhardt, Centrosymmetry, Voronoi];
-    let settings = DescribeSettings { with, degrees: vec![3, 4, 6], ..nital_core::defaults() };
+    let settings = DescribeSettings { with, degrees: vec![3, 4, 6], ..Default::default() };
     Frame { columns: describe(&frame, None, &settings).unwrap(), ..frame }
 }
 

@@ -1,9 +1,10 @@
 //! From parsed rows to a frame: ids, types and names.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use nital_core::{Column, Frame, Result, Values};
 
+use crate::atom_fields::{columns_to_fields, per_type};
 use crate::lines::Lines;
 use crate::number::parse_integer;
 use crate::rows::Rows;
@@ -19,8 +20,8 @@ impl TypeNumbers {
     }
 }
 
-/// Builds a frame from rows. The columns `id`, `type` and `element` are used up, and all others
-/// pass through.
+/// Builds a frame from rows. The columns `id`, `type` and `element` are used up, as are
+/// velocities, masses and constraints. All others pass through.
 pub fn assemble(mut rows: Rows, numbers: &mut TypeNumbers, lines: &Lines) -> Result<Frame> {
     let (count, first_line) = (rows.positions.len(), rows.first_line);
     let fault = |row: usize, cause: String| lines.error_at(first_line + row as u64, cause);
@@ -65,11 +66,7 @@ pub fn assemble(mut rows: Rows, numbers: &mut TypeNumbers, lines: &Lines) -> Res
         }
     }
     (frame.positions, frame.columns) = (rows.positions, rows.columns);
-    let masses =
-        frame.column("mass").and_then(|masses| per_type(&frame.types, |row| masses.number(row)));
-    for (number, mass) in masses.into_iter().flatten() {
-        frame.species.entry(number).or_default().mass = mass;
-    }
+    columns_to_fields(&mut frame);
     Ok(frame)
 }
 
@@ -85,17 +82,6 @@ fn type_by_label(frame: &mut Frame, labels: &[String], codes: &[u32], numbers: &
         labels.iter().map(named).collect()
     });
     frame.types = codes.iter().map(|&code| types[code as usize]).collect();
-}
-
-/// The value that all atoms of each type share, if they do.
-fn per_type<T: PartialEq>(types: &[u32], value: impl Fn(usize) -> T) -> Option<BTreeMap<u32, T>> {
-    let mut shared = BTreeMap::new();
-    for (row, &number) in types.iter().enumerate() {
-        if *shared.entry(number).or_insert_with(|| value(row)) != value(row) {
-            return None;
-        }
-    }
-    Some(shared)
 }
 
 /// The rows of an id that occurs twice.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use flate2::{bufread::MultiGzDecoder, write::GzEncoder};
 
-use crate::AtomicFile;
+use crate::OutputFile;
 
 pub fn decompress<'a>(source: impl Read + Send + 'a) -> io::Result<Box<dyn Read + Send + 'a>> {
     let mut source = BufReader::new(source);
@@ -27,13 +27,13 @@ pub fn split_name(path: &Path) -> (String, &'static str) {
 }
 
 pub enum Sink {
-    Plain(AtomicFile),
-    Gzip(Box<GzEncoder<AtomicFile>>),
-    Zstd(zstd::Encoder<'static, AtomicFile>),
+    Plain(OutputFile),
+    Gzip(Box<GzEncoder<OutputFile>>),
+    Zstd(zstd::Encoder<'static, OutputFile>),
 }
 
 impl Sink {
-    pub fn new(file: AtomicFile, path: &Path) -> io::Result<Self> {
+    pub fn new(file: OutputFile, path: &Path) -> io::Result<Self> {
         Ok(match split_name(path).1 {
             ".gz" => Sink::Gzip(Box::new(GzEncoder::new(file, flate2::Compression::new(3)))),
             ".zst" => {
@@ -53,7 +53,7 @@ impl Sink {
         }
     }
 
-    pub fn finish(self) -> io::Result<AtomicFile> {
+    pub fn finish(self) -> io::Result<OutputFile> {
         match self {
             Sink::Plain(file) => Ok(file),
             Sink::Gzip(encoder) => encoder.finish(),

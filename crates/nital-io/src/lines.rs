@@ -70,6 +70,47 @@ impl Lines {
         Error::Parse { path: self.path.clone(), line, cause: cause.to_string() }
     }
 
+    fn read_more(&mut self) -> Result<()> {
+        self.buffer.drain(..std::mem::take(&mut self.start));
+        self.buffer.reserve(MAX_LINE);
+        match (&mut self.source).take(MAX_LINE as u64).read_to_end(&mut self.buffer) {
+            Ok(read) => self.exhausted = read < MAX_LINE,
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
+                (self.exhausted, self.broken_off) = (true, true);
+            }
+            Err(error) => return Err(self.error_at(self.next_number(), error)),
+        }
+        if self.exhausted && self.buffer.last().is_some_and(|&byte| byte != b'\n') {
+            self.buffer.push(b'\n');
+            self.unterminated = true;
+        }
+        Ok(())
+    }
+
+    /// The next `count` bytes, or fewer at the end of the file.
+    pub(crate) fn peek_bytes(&mut self, count: usize) -> Result<&[u8]> {
+        while !self.exhausted && self.buffer.len() - self.start < count {
+            self.read_more()?;
+        }
+        let end = (self.buffer.len() - usize::from(self.unterminated)).max(self.start);
+        Ok(&self.buffer[self.start..end.min(self.start + count)])
+    }
+
+    /// The next `count` bytes of a binary file.
+    pub(crate) fn take_bytes(&mut self, count: usize) -> Result<&[u8]> {
+        if self.peek_bytes(count)?.len() < count {
+            let cut = std::io::Error::new(ErrorKind::UnexpectedEof, "the file ends within a frame");
+            return Err(Error::io(&self.path)(cut));
+        }
+        self.start += count;
+        Ok(&self.buffer[self.start - count..self.start])
+    }
+
+    /// Whether only blank lines are left. It passes over nothing.
+    pub(crate) fn is_blank_to_end(&mut self) -> Result<bool> {
+        Ok(self.peek_bytes(1 << 12)?.iter().all(u8::is_ascii_whitespace))
+    }
+
     /// The buffered text, which holds at least one whole line unless the file has ended.
     pub(crate) fn upcoming(&mut self) -> Result<&[u8]> {
         while !self.exhausted && memchr::memchr(b'\n', &self.buffer[self.start..]).is_none() {
@@ -78,19 +119,7 @@ impl Lines {
                     self.error_at(self.next_number(), "the line is longer than the limit of 1 MiB")
                 );
             }
-            self.buffer.drain(..std::mem::take(&mut self.start));
-            self.buffer.reserve(MAX_LINE);
-            match (&mut self.source).take(MAX_LINE as u64).read_to_end(&mut self.buffer) {
-                Ok(read) => self.exhausted = read < MAX_LINE,
-                Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
-                    (self.exhausted, self.broken_off) = (true, true);
-                }
-                Err(error) => return Err(self.error_at(self.next_number(), error)),
-            }
-            if self.exhausted && self.buffer.last().is_some_and(|&byte| byte != b'\n') {
-                self.buffer.push(b'\n');
-                self.unterminated = true;
-            }
+            self.read_more()?;
         }
         Ok(&self.buffer[self.start..])
     }
@@ -203,13 +232,16 @@ impl Line {
     }
 }
 
-/// "expected X, got Y", with Y cut short and its control characters made visible.
+/// "expected X, got Y", with Y cut short and without control characters.
 pub(crate) fn expected(what: &str, got: &str) -> String {
     if got.is_empty() {
         return format!("expected {what}, got nothing");
     }
+    if got.chars().any(|letter| letter == '\0' || letter == char::REPLACEMENT_CHARACTER) {
+        return format!("expected {what}, got bytes that are not text");
+    }
     let shown: String =
-        got.chars().take(60).map(|c| if c.is_control() { '\u{fffd}' } else { c }).collect();
+        got.chars().take(60).map(|c| if c.is_control() { ' ' } else { c }).collect();
     let hint = if got.trim().contains('\r') {
         " (the lines end in a carriage return alone; save the file with LF or CRLF)"
     } else if got.contains(',') {

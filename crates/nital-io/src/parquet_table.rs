@@ -8,16 +8,16 @@ use parquet::errors::Result;
 use parquet::file::{properties::WriterProperties, writer::SerializedFileWriter};
 use parquet::schema::types::Type;
 
-use crate::AtomicFile;
+use crate::OutputFile;
 use crate::table::{Table, View};
 
 const GROUP: usize = 1 << 20;
 
-pub struct ParquetWriter(SerializedFileWriter<AtomicFile>);
+pub struct ParquetWriter(SerializedFileWriter<OutputFile>);
 
 impl ParquetWriter {
     /// Starts a file with the columns of `table`.
-    pub fn new(file: AtomicFile, table: &Table) -> Result<Self> {
+    pub fn new(file: OutputFile, table: &Table) -> Result<Self> {
         let field = |(name, view): &(&str, View)| {
             let (physical, logical) = match view {
                 View::Integer(_) | View::Type(_) => (Physical::INT64, None),
@@ -72,7 +72,7 @@ impl ParquetWriter {
         Ok(())
     }
 
-    pub fn finish(self) -> Result<AtomicFile> {
+    pub fn finish(self) -> Result<OutputFile> {
         self.0.into_inner()
     }
 }

@@ -59,7 +59,7 @@ pub fn atom_count(line: &Line) -> Result<usize> {
     }
 }
 
-fn too_few(declared: usize, found: usize) -> String {
+pub fn too_few(declared: usize, found: usize) -> String {
     format!("the header declares {declared} atoms, but only {found} follow")
 }
 
@@ -216,7 +216,7 @@ impl Rows {
 
 /// The code of a label. Only the first few are searched, so that a column of unique names
 /// stays linear in time; a later label may therefore have several codes.
-fn intern(labels: &mut Vec<String>, label: &[u8]) -> u32 {
+pub fn intern(labels: &mut Vec<String>, label: &[u8]) -> u32 {
     let known = labels.iter().take(256).position(|known| known.as_bytes() == label);
     known.unwrap_or_else(|| {
         labels.push(String::from_utf8_lossy(label).into_owned());

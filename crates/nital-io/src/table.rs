@@ -1,11 +1,13 @@
 //! Borrowed columns, and the parallel formatter of their rows.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 use std::ops::Range;
 
 use nital_core::{Column, Frame, Values, Vector};
 use rayon::prelude::*;
 
+use crate::atom_fields::{VELOCITY, fields_to_columns, masses_to_write};
 use crate::number::{push_integer, push_real};
 use crate::rows::Kind;
 
@@ -18,12 +20,24 @@ pub enum View<'a> {
     Type(&'a [u32]),
     Real(&'a [f64]),
     Axis(&'a [Vector], usize),
-    Text(Vec<String>, std::borrow::Cow<'a, [u32]>),
+    Text(Vec<String>, Cow<'a, [u32]>),
 }
 
 pub struct Table<'a> {
     pub columns: Vec<(&'a str, View<'a>)>,
     pub rows: usize,
+}
+
+/// A frame's masses and constraints as columns, where it has any to write.
+pub struct FieldColumns(Vec<Column>);
+
+impl FieldColumns {
+    pub fn of(frame: &Frame) -> Self {
+        let masses = masses_to_write(frame);
+        let mut fields = Frame { masses, fixed: frame.fixed.clone(), ..Frame::default() };
+        fields_to_columns(&mut fields);
+        FieldColumns(fields.columns)
+    }
 }
 
 impl<'a> View<'a> {
@@ -68,12 +82,16 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// `id type [element] x y z`, then the frame's other columns.
-    pub fn of_frame(frame: &'a Frame) -> Self {
+    /// `id type [element] x y z`, then the frame's other fields and its columns.
+    pub fn of_frame(frame: &'a Frame, fields: &'a FieldColumns) -> Self {
         let mut columns =
             vec![("id", View::Integer(&frame.ids)), ("type", View::Type(&frame.types))];
         columns.extend(View::names(frame).map(|names| ("element", names)));
         columns.extend(Self::coordinates(&frame.positions));
+        if let Some(velocities) = &frame.velocities {
+            columns.extend([0, 1, 2].map(|axis| (VELOCITY[axis], View::Axis(velocities, axis))));
+        }
+        columns.extend(Self::of_columns(&fields.0).columns);
         columns.extend(Self::of_columns(&frame.columns).columns);
         Table { columns, rows: frame.len() }
     }
@@ -156,29 +174,21 @@ impl<'a> Table<'a> {
     }
 }
 
+/// A cell that a spreadsheet will not take for a formula: one that begins like a formula gets an
+/// apostrophe before it. Numbers and lists of numbers stay as they are.
+pub fn as_text(cell: &str) -> Cow<'_, str> {
+    let is_numeric = || cell.split(',').all(|part| part.parse::<f64>().is_ok());
+    match cell.starts_with(['=', '+', '-', '@', '\t', '\r']) && !is_numeric() {
+        true => Cow::Owned(format!("'{cell}")),
+        false => Cow::Borrowed(cell),
+    }
+}
+
 fn csv_record(fields: &[&str]) -> String {
     let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(fields).expect("memory takes any record");
+    writer
+        .write_record(fields.iter().map(|field| as_text(field).into_owned()))
+        .expect("memory takes any record");
     let bytes = writer.into_inner().expect("memory takes any record");
     String::from_utf8_lossy(&bytes[..bytes.len() - 1]).into_owned()
-}
-
-/// CSV with a column for each field of the rows.
-pub fn rows_to_csv(rows: &[impl serde::Serialize]) -> io::Result<Vec<u8>> {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    rows.iter().try_for_each(|row| writer.serialize(row))?;
-    writer.into_inner().map_err(|error| error.into_error())
-}
-
-/// The first line of [`rows_to_csv`] for rows of this type.
-pub fn csv_header<Row: Default + serde::Serialize>() -> io::Result<Vec<u8>> {
-    let text = rows_to_csv(&[Row::default()])?;
-    Ok(text.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default().to_vec())
-}
-
-/// The lines of [`rows_to_csv`] after the first.
-pub fn csv_body(mut rows: impl Iterator<Item = impl serde::Serialize>) -> io::Result<Vec<u8>> {
-    let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
-    rows.try_for_each(|row| writer.serialize(row))?;
-    writer.into_inner().map_err(|error| error.into_error())
 }

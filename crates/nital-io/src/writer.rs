@@ -3,12 +3,13 @@ use std::path::{Path, PathBuf};
 
 use nital_core::{Column, Error, Frame, Progress, Result, ensure, invalid};
 
-use crate::AtomicFile;
+use crate::atom_fields::{masses_by_type, masses_to_write};
 use crate::compression::{Sink, split_name};
 use crate::formats::{Format, data, dump, poscar, xyz};
+use crate::output_file::{OutputFile, check_writable};
 use crate::parquet_table::ParquetWriter;
 use crate::rows::Kind;
-use crate::table::Table;
+use crate::table::{FieldColumns, Table};
 
 /// Writes frames or tables one after another. The file appears only on [`Writer::finish`].
 pub struct Writer {
@@ -26,10 +27,26 @@ enum Output {
     Parquet(Box<ParquetWriter>),
 }
 
+/// What a data file or a POSCAR cannot hold of a frame's masses and constraints.
+fn lost_fields(frame: &Frame, format: Format) -> Vec<&'static str> {
+    let loses_masses = match format {
+        Format::Data => frame.masses.is_some() && masses_by_type(frame).is_none(),
+        _ => masses_to_write(frame).is_some(),
+    };
+    let loses_constraints = format == Format::Data && frame.fixed.is_some();
+    let masses = loses_masses.then_some("mass");
+    masses.into_iter().chain(loses_constraints.then_some("selective_dynamics")).collect()
+}
+
 impl Writer {
     /// The format follows from the file name, unless it is given.
     pub fn create(path: &Path, format: Option<Format>) -> Result<Self> {
         let format = format.map_or_else(|| Format::of_name(path), Ok)?;
+        ensure!(
+            !matches!(format, Format::BinaryDump | Format::Xdatcar | Format::Cfg),
+            "nital reads the format {format}, and does not write it"
+        );
+        check_writable(path)?;
         let output = if format == Format::Parquet {
             ensure!(
                 split_name(path).1.is_empty(),
@@ -38,16 +55,9 @@ impl Writer {
             );
             None
         } else {
-            Some(Output::Text(Sink::new(AtomicFile::create(path)?, path).map_err(Error::io(path))?))
+            Some(Output::Text(Sink::new(OutputFile::create(path)?, path).map_err(Error::io(path))?))
         };
         Ok(Writer { path: path.to_owned(), format, output, written: 0, schema: Vec::new() })
-    }
-
-    /// Writes a whole CSV or Parquet file.
-    pub fn save_columns(path: &Path, columns: &[Column]) -> Result<()> {
-        let mut writer = Writer::create(path, None)?;
-        writer.write_columns(columns)?;
-        writer.finish()
     }
 
     /// Writes a whole file of frames.
@@ -70,16 +80,17 @@ impl Writer {
         let (format, path) = (self.format, self.path.as_path());
         let out = match &mut self.output {
             Some(Output::Text(sink)) if !format.is_table() => sink.stream(),
-            _ => return self.write_table(Table::of_frame(frame)),
+            _ => return self.write_table(Table::of_frame(frame, &FieldColumns::of(frame))),
         };
         if let Some(stored) = format.stored_columns() {
             ensure!(
                 self.written == 0,
-                "{}: a {format} file holds one frame; choose it with --frames",
+                "{}: a {format} file holds one frame; choose it with ‹frames›",
                 path.display()
             );
             let names = frame.columns.iter().map(|column| column.name.as_str());
-            let lost: Vec<&str> = names.filter(|name| !stored.contains(name)).collect();
+            let mut lost: Vec<&str> = names.filter(|name| !stored.contains(name)).collect();
+            lost.extend(lost_fields(frame, format));
             if !lost.is_empty() {
                 progress.warn(&format!(
                     "a {format} file has no place for the columns {}",
@@ -122,7 +133,7 @@ impl Writer {
         let output = match &mut self.output {
             Some(output) => output,
             empty => {
-                let writer = ParquetWriter::new(AtomicFile::create(path)?, &table)
+                let writer = ParquetWriter::new(OutputFile::create(path)?, &table)
                     .map_err(Error::io(path))?;
                 empty.insert(Output::Parquet(Box::new(writer)))
             }

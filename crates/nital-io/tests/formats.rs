@@ -105,7 +105,7 @@ fn data_files_of_each_style_give_the_same_atoms() {
                 "{heading}"
             );
             assert_eq!(frame.positions[1], Vector::new(4.0, 5.0, 6.0));
-            assert_eq!(frame.column("vz").unwrap().number(0), Some(2.0));
+            assert_eq!(frame.velocities.unwrap()[0].z, 2.0);
         }
     }
     let labelled = data("Atoms", "1 Zr 1 2 3\n2 Cu 4 5 6\n")
@@ -207,7 +207,7 @@ fn random_frames_survive_a_round_trip_through_each_format() {
         );
         frame.ids.iter_mut().for_each(|id| *id = 100_000 - *id);
         let velocities: Vec<_> = (0..count).map(|_| random::normal_vector(random)).collect();
-        frame.set_vectors(["vx", "vy", "vz"], &velocities);
+        frame.velocities = Some(velocities);
         for name in ["a.dump", "a.xyz.zst", "a.data.gz", "POSCAR"] {
             let path = folder.path().join(name);
             Writer::save_frames(&path, [&frame], &Silent).unwrap();
@@ -217,7 +217,7 @@ fn random_frames_survive_a_round_trip_through_each_format() {
             let products = |frame: &Frame| {
                 let (bond, velocities) = (
                     frame.positions[count - 1] - frame.positions[0],
-                    frame.vectors(["vx", "vy", "vz"]).unwrap(),
+                    frame.velocities.as_ref().unwrap(),
                 );
                 Vector::new(
                     bond.norm(),

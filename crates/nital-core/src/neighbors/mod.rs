@@ -107,7 +107,7 @@ impl NeighborSearch {
         self.map_leaves(&self.tree, self.atoms, Worker::default, query, describe)
     }
 
-    /// The same for any points. An atom at the very place of a point is its nearest neighbour.
+    /// The same around any points. An atom at the very place of a point is its nearest neighbour.
     pub fn map_points<T: Clone + Default + Send>(
         &self,
         points: &[Vector],

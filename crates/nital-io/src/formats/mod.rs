@@ -1,9 +1,14 @@
 //! One module per format, and how to tell them apart.
 
+pub mod binary_dump;
+pub mod cfg;
 pub mod data;
 pub mod dump;
 pub mod poscar;
+pub mod recognise;
+pub mod xdatcar;
 pub mod xyz;
+mod xyz_dialects;
 
 use std::path::Path;
 use std::str::FromStr;
@@ -12,15 +17,10 @@ use nital_core::{Error, Matrix, Result, invalid};
 use serde::{Deserialize, Serialize};
 
 use crate::compression::split_name;
-use crate::lines::{Lines, expected};
-use crate::number::{parse_integer, parse_real};
 
 /// The vacuum in Å on either side of an open axis, where a format needs a cell that the frame
 /// lacks or knows only periodic ones. It is wider than any potential's cutoff.
 const VACUUM: f64 = 10.0;
-
-/// The columns that hold velocities, in Å/ps.
-const VELOCITY: [&str; 3] = ["vx", "vy", "vz"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -31,6 +31,11 @@ pub enum Format {
     Poscar,
     Csv,
     Parquet,
+    /// These three are read, and not written.
+    #[serde(rename = "binary dump")]
+    BinaryDump,
+    Xdatcar,
+    Cfg,
 }
 
 /// How much of a frame to parse.
@@ -41,7 +46,7 @@ pub enum Depth {
 }
 
 impl Format {
-    pub fn extension(self) -> &'static str {
+    fn name(self) -> &'static str {
         match self {
             Format::Dump => "dump",
             Format::Data => "data",
@@ -49,6 +54,9 @@ impl Format {
             Format::Poscar => "poscar",
             Format::Csv => "csv",
             Format::Parquet => "parquet",
+            Format::BinaryDump => "binary dump",
+            Format::Xdatcar => "xdatcar",
+            Format::Cfg => "cfg",
         }
     }
 
@@ -56,11 +64,16 @@ impl Format {
         matches!(self, Format::Csv | Format::Parquet)
     }
 
+    /// Whether it is written with any number of frames, each with any columns.
+    pub fn is_trajectory(self) -> bool {
+        matches!(self, Format::Dump | Format::Xyz)
+    }
+
     /// The only extra columns that a single-frame format can hold.
     pub(crate) fn stored_columns(self) -> Option<&'static [&'static str]> {
         match self {
             Format::Data => Some(&data::STORED),
-            Format::Poscar => Some(&poscar::STORED),
+            Format::Poscar => Some(&[]),
             _ => None,
         }
     }
@@ -77,51 +90,11 @@ impl Format {
             )
         })
     }
-
-    pub(crate) fn of_content(lines: &mut Lines) -> Result<Self> {
-        let text = lines.upcoming()?;
-        let head = String::from_utf8_lossy(&text[..text.len().min(1 << 14)]).into_owned();
-        let rows: Vec<Vec<&str>> = head
-            .lines()
-            .map(|line| line.split(['#', '!']).next().unwrap_or("").split_whitespace().collect())
-            .collect();
-        let numbers =
-            |row: &Vec<&str>| row.iter().take_while(|word| parse_real(word).is_some()).count();
-        let first = rows.iter().find(|row| !row.is_empty()).map_or(&[][..], Vec::as_slice);
-        let is_count = |word: &&str| parse_integer(word).is_some();
-        if first.first() == Some(&"ITEM:") {
-            Ok(Format::Dump)
-        } else if rows
-            .iter()
-            .skip(1)
-            .any(|row| matches!(row[..], [_, _, "xlo", "xhi"] | [_, _, _, "avec"]))
-        {
-            Ok(Format::Data)
-        } else if rows.len() > 5
-            && numbers(&rows[1]) > 0
-            && rows[2..5].iter().all(|row| numbers(row) == 3)
-        {
-            Ok(Format::Poscar)
-        } else if first.len() == 1 && first.iter().all(is_count) {
-            Ok(Format::Xyz)
-        } else if rows
-            .iter()
-            .skip(1)
-            .any(|row| matches!(row[..], [count, "atoms"] if is_count(&count)))
-        {
-            Ok(Format::Data)
-        } else if head.trim().is_empty() {
-            Err(lines.error_at(1, "the file is empty"))
-        } else {
-            let what = "the start of a LAMMPS dump (as text), a LAMMPS data file, XYZ or POSCAR";
-            Err(lines.error_at(1, expected(what, head.lines().next().unwrap_or(""))))
-        }
-    }
 }
 
 impl std::fmt::Display for Format {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str(self.extension())
+        formatter.write_str(self.name())
     }
 }
 

@@ -4,19 +4,31 @@ use std::io::{self, Write};
 
 use nital_core::{Cell, Column, Frame, MAX_ATOMS, Matrix, Result, Values, Vector, elements};
 
-use super::{VACUUM, VELOCITY};
+use super::VACUUM;
+use crate::atom_fields::{MOBILE, parse_flag};
 use crate::atoms::{TypeNumbers, assemble};
-use crate::lines::{Line, Lines};
+use crate::lammps_units;
+use crate::lines::{Line, Lines, expected};
 use crate::number::spaced;
-use crate::rows::{Kind, Layout};
+use crate::rows::{Kind, Layout, Rows};
 
-const FLAGS: [&str; 3] =
-    ["selective_dynamics[1]", "selective_dynamics[2]", "selective_dynamics[3]"];
-pub const STORED: [&str; 6] = [FLAGS[0], FLAGS[1], FLAGS[2], VELOCITY[0], VELOCITY[1], VELOCITY[2]];
 /// VASP's velocities are in Å/fs.
 const FEMTOSECONDS_PER_PS: f64 = 1000.0;
 
-pub fn read(lines: &mut Lines) -> Result<Frame> {
+/// What comes before the positions.
+pub struct Header {
+    cell: Cell,
+    /// What Cartesian positions are multiplied by.
+    scale: Matrix,
+    names: Vec<String>,
+    counts: Vec<usize>,
+    is_reduced: bool,
+}
+
+/// What nital adds to the title of a frame in LAMMPS's reduced units.
+const REDUCED: &str = ", units = lj";
+
+pub(super) fn read_header(lines: &mut Lines) -> Result<Header> {
     let title = lines.expect("the title")?;
     let scale_line = lines.expect("the scale")?;
     let mut vectors = Matrix::zeros();
@@ -25,9 +37,12 @@ pub fn read(lines: &mut Lines) -> Result<Frame> {
             .set_column(edge, &lines.expect("a cell vector")?.reals::<3>("a cell vector")?.into());
     }
     let scale = Matrix::from_diagonal(&match scale_line.leading_reals()[..] {
-        [volume] if volume < 0.0 => Vector::repeat((-volume / vectors.determinant().abs()).cbrt()),
-        [factor] => Vector::repeat(factor),
-        [x, y, z] if x.min(y).min(z) > 0.0 => Vector::new(x, y, z),
+        [x, y, z, ..] if x.min(y).min(z) > 0.0 => Vector::new(x, y, z),
+        // VASP takes three factors, or else the first.
+        [volume] | [volume, _] if volume < 0.0 => {
+            Vector::repeat((-volume / vectors.determinant().abs()).cbrt())
+        }
+        [factor] | [factor, _] => Vector::repeat(factor),
         _ => {
             return Err(scale_line
                 .unexpected("one scale factor, three positive ones, or a negative volume"));
@@ -36,27 +51,63 @@ pub fn read(lines: &mut Lines) -> Result<Frame> {
     let cell = Cell::new(scale * vectors, Vector::zeros(), [true; 3])
         .map_err(|error| scale_line.error(error))?;
     let (names, counts) = read_species(lines, &title)?;
-    let count = counts.iter().sum();
+    Ok(Header { cell, scale, names, counts, is_reduced: title.text.ends_with(REDUCED) })
+}
 
+impl Header {
+    pub(super) fn atoms(&self) -> usize {
+        self.counts.iter().sum()
+    }
+
+    /// Reads the positions, which are in the kind of coordinates that the line `mode` names.
+    pub(super) fn read_atoms(
+        &self,
+        lines: &mut Lines,
+        mode: &Line,
+        has_flags: bool,
+    ) -> Result<Frame> {
+        if !mode.leading_reals().is_empty() {
+            return Err(mode.unexpected("`Direct` or `Cartesian`"));
+        }
+        let mut rows = layout(has_flags).read(lines, self.atoms())?;
+        check_flags(&rows, lines)?;
+        let basis = if is_cartesian(mode) { self.scale } else { self.cell.vectors };
+        rows.positions.iter_mut().for_each(|position| *position = basis * *position);
+        let counted = (0..).zip(&self.counts);
+        let codes = counted.flat_map(|(code, &count)| std::iter::repeat_n(code, count)).collect();
+        let values = Values::Text { labels: self.names.clone(), codes };
+        rows.columns.push(Column { name: "element".to_owned(), values });
+        let mut frame = assemble(rows, &mut TypeNumbers::default(), lines)?;
+        frame.cell = Some(self.cell);
+        if self.is_reduced {
+            frame.set_info(lammps_units::KEY, "lj");
+        }
+        Ok(frame)
+    }
+}
+
+fn check_flags(rows: &Rows, lines: &Lines) -> Result<()> {
+    for column in &rows.columns {
+        let Values::Text { labels, codes } = &column.values else { continue };
+        let is_flag = |word: &str| parse_flag(word).is_some() && word.parse::<u8>().is_err();
+        if let Some(row) = codes.iter().position(|&code| !is_flag(&labels[code as usize])) {
+            let what = "three flags T or F right after the coordinates";
+            let cause = expected(what, &labels[codes[row] as usize]);
+            return Err(lines.error_at(rows.first_line + row as u64, cause));
+        }
+    }
+    Ok(())
+}
+
+pub fn read(lines: &mut Lines) -> Result<Frame> {
+    let header = read_header(lines)?;
+    let count = header.atoms();
     let mut mode = lines.expect("`Direct` or `Cartesian`")?;
-    let selective = mode.text.starts_with(['S', 's']);
-    if selective {
+    let has_flags = mode.text.starts_with(['S', 's']);
+    if has_flags {
         mode = lines.expect("`Direct` or `Cartesian`")?;
     }
-    if mode.text.contains("configuration=") || !mode.leading_reals().is_empty() {
-        return Err(
-            mode.unexpected("`Direct` or `Cartesian` (XDATCAR trajectories are not supported)")
-        );
-    }
-    let mut rows = layout(selective).read(lines, count)?;
-    let basis = if is_cartesian(&mode) { scale } else { cell.vectors };
-    rows.positions.iter_mut().for_each(|position| *position = basis * *position);
-    let codes =
-        (0..).zip(counts).flat_map(|(code, count)| std::iter::repeat_n(code, count)).collect();
-    rows.columns
-        .push(Column { name: "element".to_owned(), values: Values::Text { labels: names, codes } });
-    let mut frame =
-        Frame { cell: Some(cell), ..assemble(rows, &mut TypeNumbers::default(), lines)? };
+    let mut frame = header.read_atoms(lines, &mode, has_flags)?;
 
     // After a run with a moving cell, eight lines of lattice velocities come before the atoms'.
     if lines.peek()?.is_some_and(|line| line.text.starts_with("Lattice")) {
@@ -72,10 +123,7 @@ pub fn read(lines: &mut Lines) -> Result<Frame> {
         let has_rows = lines.peek()?.is_some_and(|row| row.leading_reals().len() == 3);
         if has_rows && (next.text.is_empty() || is_cartesian(&next)) {
             let velocities = layout(false).read(lines, count)?.positions;
-            frame.set_vectors(
-                VELOCITY,
-                &velocities.iter().map(|v| v * FEMTOSECONDS_PER_PS).collect::<Vec<_>>(),
-            );
+            frame.velocities = Some(velocities.iter().map(|v| v * FEMTOSECONDS_PER_PS).collect());
         }
     }
     Ok(frame)
@@ -85,9 +133,9 @@ fn is_cartesian(line: &Line) -> bool {
     line.text.starts_with(['C', 'c', 'K', 'k'])
 }
 
-fn layout(selective: bool) -> Layout {
+fn layout(has_flags: bool) -> Layout {
     let coordinates = (0..3).map(|axis| (["x", "y", "z"][axis].to_owned(), Kind::Coordinate(axis)));
-    let flags = FLAGS.iter().filter(|_| selective).map(|name| (name.to_string(), Kind::Text));
+    let flags = MOBILE.iter().filter(|_| has_flags).map(|name| (name.to_string(), Kind::Text));
     Layout { fields: coordinates.chain(flags).collect(), remarks: true }
 }
 
@@ -131,7 +179,7 @@ pub fn write(
 ) -> io::Result<()> {
     let out = &mut io::BufWriter::new(out);
     let cell = Cell::enclosing(frame.cell.as_ref(), &frame.positions, VACUUM);
-    writeln!(out, "Written by nital\n1.0")?;
+    writeln!(out, "Written by nital{}\n1.0", if frame.is_reduced() { REDUCED } else { "" })?;
     for edge in cell.vectors.column_iter() {
         writeln!(out, "{}", spaced(edge))?;
     }
@@ -142,22 +190,18 @@ pub fn write(
         symbols.join(" "),
         (0..symbols.len()).map(count).collect::<Vec<_>>().join(" ")
     )?;
-    let flags = FLAGS.iter().map(|name| match frame.column(name) {
-        Some(Values::Text { labels, codes }) => Some((labels, codes)),
-        _ => None,
-    });
-    let flags: Vec<_> = flags.collect::<Option<_>>().unwrap_or_default();
-    writeln!(out, "{}Cartesian", if flags.is_empty() { "" } else { "Selective dynamics\n" })?;
+    let heading = if frame.fixed.is_some() { "Selective dynamics\n" } else { "" };
+    writeln!(out, "{heading}Cartesian")?;
     let mut order: Vec<usize> = (0..frame.len()).collect();
     order.sort_by_key(|&atom| kinds[atom]);
     for &atom in &order {
         write!(out, "{}", spaced(&(frame.positions[atom] - cell.origin)))?;
-        for (labels, codes) in &flags {
-            write!(out, " {}", labels[codes[atom] as usize])?;
+        for &is_held in frame.fixed.iter().flat_map(|fixed| &fixed[atom]) {
+            write!(out, " {}", if is_held { 'F' } else { 'T' })?;
         }
         writeln!(out)?;
     }
-    if let Some(velocities) = frame.vectors(VELOCITY) {
+    if let Some(velocities) = &frame.velocities {
         writeln!(out)?;
         for &atom in &order {
             writeln!(out, "{}", spaced(&(velocities[atom] / FEMTOSECONDS_PER_PS)))?;

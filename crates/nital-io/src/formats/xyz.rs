@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use nital_core::{Cell, Column, Frame, Matrix, Result, Values, Vector, elements};
 
-use super::{Depth, VELOCITY};
+use super::{Depth, xyz_dialects};
+use crate::atom_fields::{VELOCITY, fields_to_columns};
 use crate::atoms::{TypeNumbers, assemble};
 use crate::lines::{Line, Lines};
 use crate::number::{parse_integer, parse_real, spaced};
@@ -44,7 +45,9 @@ pub fn read(lines: &mut Lines, numbers: &mut TypeNumbers, depth: Depth) -> Resul
         };
         rows.columns.push(Column::text("element", atomic.iter().map(symbol)));
     }
-    Ok(Frame { cell, timestep, info, ..assemble(rows, numbers, lines)? })
+    let mut frame = Frame { cell, timestep, info, ..assemble(rows, numbers, lines)? };
+    xyz_dialects::after_reading(&mut frame).map_err(|error| comment.error(error))?;
+    Ok(frame)
 }
 
 /// The `key=value` pairs of a comment line. Values may be in quotes or brackets; other words
@@ -159,18 +162,23 @@ fn declared_fields(line: &Line, properties: &str) -> Result<Vec<(String, Kind)>>
             .ok()
             .filter(|count| (1..=MAX_COMPONENTS).contains(count))
             .ok_or_else(wrong)?;
-        let kind = match code {
+        let kind = match code.to_ascii_uppercase().as_str() {
             "I" => Kind::Integer,
             "R" => Kind::Real,
             "S" | "L" => Kind::Text,
             _ => return Err(wrong()),
         };
-        match (name, count) {
+        // GPUMD, for one, takes these names in any case.
+        match (name.to_ascii_lowercase().as_str(), count) {
             ("pos" | "positions", 3) => fields.extend(position_fields()),
             ("velo", 3) => fields.extend(VELOCITY.map(|name| (name.to_owned(), kind))),
             ("species", 1) => fields.push(("element".to_owned(), Kind::Text)),
-            ("id" | "type", 1) if kind == Kind::Real => {
-                fields.push((name.to_owned(), Kind::Integer))
+            (known @ ("id" | "type"), 1) if kind != Kind::Text => {
+                fields.push((known.to_owned(), Kind::Integer))
+            }
+            (known @ ("mass" | "masses"), 1) => fields.push((known.to_owned(), kind)),
+            (known @ ("vel" | "velocity" | "velocities" | "momenta"), 3) => {
+                fields.extend((1..=3).map(|part| (format!("{known}[{part}]"), kind)))
             }
             ("id", 1) if kind == Kind::Text => fields.push(("id_label".to_owned(), kind)),
             (_, 1) => fields.push((name.to_owned(), kind)),
@@ -182,6 +190,27 @@ fn declared_fields(line: &Line, properties: &str) -> Result<Vec<(String, Kind)>>
 }
 
 pub fn write(out: &mut (dyn Write + Send), frame: &Frame) -> io::Result<()> {
+    let fields = xyz_dialects::field_columns(frame);
+    let mut further = Table::of_columns(&fields).columns;
+    for column in &frame.columns {
+        further.push((xyz_dialects::name_for_ase(frame, &column.name), View::of(&column.values)));
+    }
+    write_with(out, frame, further, &xyz_dialects::info_to_write(frame))
+}
+
+/// The text by which a run of format version 1 knows atoms that Python passed to it.
+pub fn write_format_1(out: &mut (dyn Write + Send), frame: &Frame) -> io::Result<()> {
+    let mut frame = frame.clone();
+    fields_to_columns(&mut frame);
+    write_with(out, &frame, Table::of_columns(&frame.columns).columns, &frame.info)
+}
+
+fn write_with<'a>(
+    out: &mut (dyn Write + Send),
+    frame: &'a Frame,
+    further: Vec<(&'a str, View<'a>)>,
+    info: &[(String, String)],
+) -> io::Result<()> {
     let names = View::names(frame);
     // Readers number named types as they first appear. If that differs, the numbers go in too.
     let mut highest = 0;
@@ -193,11 +222,11 @@ pub fn write(out: &mut (dyn Write + Send), frame: &Frame) -> io::Result<()> {
     let keep_types = names.is_some() && renumbered;
     let mut columns = vec![("species", names.unwrap_or(View::Type(&frame.types)))];
     columns.extend(Table::coordinates(&frame.positions));
-    if !frame.ids.iter().copied().eq(1..=frame.len() as i64) || !frame.columns.is_empty() {
+    if !frame.ids.iter().copied().eq(1..=frame.len() as i64) || !further.is_empty() {
         columns.push(("id", View::Integer(&frame.ids)));
     }
     columns.extend(keep_types.then_some(("type", View::Type(&frame.types))));
-    columns.extend(Table::of_columns(&frame.columns).columns);
+    columns.extend(further);
 
     let mut words = Vec::new();
     words.extend(frame.cell.map(|cell| format!("Lattice=\"{}\"", spaced(&cell.vectors))));
@@ -209,7 +238,7 @@ pub fn write(out: &mut (dyn Write + Send), frame: &Frame) -> io::Result<()> {
         frame.periodic().map(|periodic| if periodic { "T" } else { "F" }).join(" ")
     ));
     words.extend(frame.timestep.map(|timestep| format!("Timestep={timestep}")));
-    for (key, value) in &frame.info {
+    for (key, value) in info {
         let plain = !value.is_empty()
             && value.chars().all(|c| c.is_ascii_alphanumeric() || "+-._".contains(c));
         let quoted = || format!("{key}=\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\""));

@@ -7,8 +7,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use nital_core::{Cell, Frame, Matrix, Result, Species, Values, Vector};
 
-use super::VELOCITY;
+use crate::atom_fields::VELOCITY;
 use crate::atoms::{TypeNumbers, assemble};
+use crate::lammps_units;
 use crate::lines::{Line, Lines};
 use crate::number::{parse_integer, parse_real};
 use crate::rows::{self, Kind, Layout};
@@ -84,18 +85,20 @@ pub fn read(lines: &mut Lines) -> Result<Frame> {
     let mut frame =
         frame.or_else(|| (header.atoms == 0).then(Frame::default)).ok_or_else(missing)?;
     frame.species.append(&mut species);
-    header.units.iter().for_each(|units| frame.set_info("units", units));
+    header.units.iter().for_each(|units| frame.set_info(lammps_units::KEY, units));
     Ok(Frame { cell: Some(header.cell), ..frame })
+}
+
+/// The format has no periodicity, so nital notes it in the title.
+pub fn noted_periodicity(title: &Line) -> Option<[bool; 3]> {
+    let (_, flags) = title.text.split_once("boundary = ")?;
+    let flags: Vec<&str> = flags.split(' ').collect();
+    Some([0, 1, 2].map(|axis| flags.get(axis).is_none_or(|flag| flag.starts_with('p'))))
 }
 
 fn read_header(lines: &mut Lines) -> Result<Header> {
     let title = lines.expect("the title")?;
-    // The format has no periodicity. nital notes it in the title, and otherwise takes LAMMPS's default.
-    let noted =
-        title.text.split_once("boundary = ").map(|(_, flags)| flags.split(' ').collect::<Vec<_>>());
-    let periodic = [0, 1, 2].map(|axis| {
-        noted.as_ref().and_then(|flags| flags.get(axis)).is_none_or(|flag| flag.starts_with('p'))
-    });
+    let periodic = noted_periodicity(&title).unwrap_or([true; 3]);
     let (mut atoms, mut types, mut has_bonds) = (None, u32::MAX, false);
     let (mut vectors, mut origin, mut given) = (Matrix::zeros(), Vector::zeros(), [false; 3]);
     while let Some(line) = next_entry(lines)? {
@@ -127,9 +130,10 @@ fn read_header(lines: &mut Lines) -> Result<Header> {
     if given != [true; 3] {
         return Err(fault("the header ends without all three bounds of the box"));
     }
-    let cell = Cell::new(vectors, origin, periodic).map_err(|error| fault(&error.to_string()))?;
     let units =
         title.text.split_once("units = ").and_then(|(_, rest)| rest.split([' ', ',']).next());
+    let cell = lammps_units::cell_in(units, vectors, origin, periodic)
+        .map_err(|error| fault(&error.to_string()))?;
     Ok(Header {
         atoms,
         types,
@@ -187,6 +191,6 @@ fn read_velocities(lines: &mut Lines, frame: &mut Frame) -> Result<()> {
         };
         velocities[waiting.remove(id).ok_or_else(unknown)?] = rows.positions[row];
     }
-    frame.set_vectors(VELOCITY, &velocities);
+    frame.velocities = Some(velocities);
     Ok(())
 }

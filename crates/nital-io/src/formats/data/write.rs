@@ -1,19 +1,35 @@
 use std::io::{self, Write};
 
-use nital_core::{Cell, Frame, Matrix, Vector};
+use nital_core::{Cell, Frame, Matrix, Species, Vector};
 
-use crate::formats::{VACUUM, VELOCITY, is_restricted};
+use crate::atom_fields::masses_by_type;
+use crate::formats::{VACUUM, is_restricted};
+use crate::lammps_units;
 use crate::number::spaced;
 use crate::table::{Table, View};
 
 const IMAGES: [&str; 3] = ["ix", "iy", "iz"];
-pub const STORED: [&str; 8] =
-    ["mol", "q", IMAGES[0], IMAGES[1], IMAGES[2], VELOCITY[0], VELOCITY[1], VELOCITY[2]];
+pub const STORED: [&str; 5] = ["mol", "q", IMAGES[0], IMAGES[1], IMAGES[2]];
 
 /// Writes a file that any version of LAMMPS reads. A cell that is not in LAMMPS's restricted
 /// form is rotated into it, with its atoms and velocities.
 pub fn write(out: &mut (dyn Write + Send), frame: &Frame) -> io::Result<()> {
-    let mut cell = Cell::enclosing(frame.cell.as_ref(), &frame.positions, VACUUM);
+    let mut whole = frame.clone();
+    whole.cell = Some(Cell::enclosing(frame.cell.as_ref(), &frame.positions, VACUUM));
+    let own_masses = masses_by_type(frame).unwrap_or_default();
+    for (&number, species) in &frame.species {
+        let named = Species { name: species.name.clone(), mass: frame.mass_of(number) };
+        whole.species.insert(number, named);
+    }
+    for (number, mass) in own_masses {
+        whole.species.entry(number).or_default().mass = Some(mass);
+    }
+    write_whole(out, &lammps_units::in_own_style(&whole), frame)
+}
+
+/// `frame` has a cell and masses, in the file's units. `original` tells the elements.
+fn write_whole(out: &mut (dyn Write + Send), frame: &Frame, original: &Frame) -> io::Result<()> {
+    let mut cell = frame.cell.expect("the frame was given a cell");
     let mut images = frame.vectors(IMAGES);
     if cell.vectors.determinant() < 0.0 {
         // The same lattice, right-handed. A mirror image would be another structure.
@@ -31,7 +47,9 @@ pub fn write(out: &mut (dyn Write + Send), frame: &Frame) -> io::Result<()> {
         return Err(io::Error::other("a data file needs type numbers that count from 1"));
     }
     let boundary = cell.periodic.map(|periodic| if periodic { "p" } else { "f" }).join(" ");
-    let mut head = format!("LAMMPS data file written by nital, boundary = {boundary}\n\n");
+    let units =
+        frame.info(lammps_units::KEY).map_or(String::new(), |style| format!(", units = {style}"));
+    let mut head = format!("LAMMPS data file written by nital{units}, boundary = {boundary}\n\n");
     head += &format!("{} atoms\n{types} atom types\n\n", frame.len());
     for (axis, name) in ["x", "y", "z"].iter().enumerate() {
         head += &format!(
@@ -44,7 +62,8 @@ pub fn write(out: &mut (dyn Write + Send), frame: &Frame) -> io::Result<()> {
         head += &format!("{} xy xz yz\n", spaced(&tilts));
     }
     let mass_line = |number| {
-        let name = frame.element_of(number).map_or(String::new(), |symbol| format!(" # {symbol}"));
+        let name =
+            original.element_of(number).map_or(String::new(), |symbol| format!(" # {symbol}"));
         Some(format!("{number} {}{name}\n", frame.mass_of(number)?))
     };
     if let Some(masses) = (1..=types).map(mass_line).collect::<Option<String>>() {
@@ -66,7 +85,7 @@ pub fn write(out: &mut (dyn Write + Send), frame: &Frame) -> io::Result<()> {
     columns.extend(Table::coordinates(&positions));
     columns.extend(images.iter().flat_map(|images| Table::coordinates(images)));
     Table { columns, rows: frame.len() }.write_words(out)?;
-    if let Some(velocities) = frame.vectors(VELOCITY).map(|velocities| rotate(&velocities)) {
+    if let Some(velocities) = frame.velocities.as_deref().map(rotate) {
         writeln!(out, "\nVelocities\n")?;
         let columns = [id()].into_iter().chain(Table::coordinates(&velocities)).collect();
         Table { columns, rows: frame.len() }.write_words(out)?;

@@ -1,0 +1,55 @@
+//! Descriptors summed up over frames.
+
+use indexmap::IndexMap;
+use nital_core::{Column, Values};
+use serde::{Serialize, Serializer};
+
+#[derive(Default, Serialize)]
+pub struct DescriptorTotals {
+    pub atoms: usize,
+    /// For each classifier, the atoms with each of its labels.
+    pub counts: IndexMap<String, IndexMap<String, usize>>,
+    /// Of each number, over the atoms that have one.
+    pub means: IndexMap<String, Mean>,
+}
+
+#[derive(Default)]
+pub struct Mean {
+    sum: f64,
+    count: usize,
+}
+
+impl Mean {
+    pub fn value(&self) -> f64 {
+        self.sum / self.count as f64
+    }
+}
+
+impl Serialize for Mean {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_f64(self.value())
+    }
+}
+
+impl DescriptorTotals {
+    /// Adds one frame's columns.
+    pub fn add(&mut self, columns: &[Column]) {
+        let atoms = columns.first().map_or(0, |column| column.values.len());
+        self.atoms += atoms;
+        for Column { name, values } in columns {
+            if let Values::Text { labels, codes } = values {
+                let counts = self.counts.entry(name.clone()).or_default();
+                for (code, label) in (0..).zip(labels) {
+                    *counts.entry(label.clone()).or_default() +=
+                        codes.iter().filter(|&&other| other == code).count();
+                }
+                continue;
+            }
+            let mean = self.means.entry(name.clone()).or_default();
+            for value in (0..atoms).filter_map(|row| values.number(row)).filter(|x| !x.is_nan()) {
+                mean.sum += value;
+                mean.count += 1;
+            }
+        }
+    }
+}
