@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use nital_core::Vector;
 use nital_core::lattice::Lattice;
-use nital_sim::potential::{Form, Functions, Gupta, Jet};
+use nital_sim::embedded::{EmbeddedAtoms, Form, Functions, Gupta, Jet};
 use nital_sim::{Potential, Precision, System, Wanted};
 
 /// Two passes over each pair. With `keep`, the second reuses the terms of the first.
@@ -76,7 +76,8 @@ fn main() -> nital_core::Result<()> {
         (0..100).map(|atom| usize::from(atom < 36)).collect(),
         false,
     )?;
-    let Form::Gupta(gupta) = &system.potential.form else { unreachable!() };
+    let atoms = EmbeddedAtoms::of(&system).expect("Gupta is an embedded-atom form");
+    let Form::Gupta(gupta) = &*atoms.form else { unreachable!() };
     let (mut calculator, mut forces) = (system.calculator(Precision::Mixed), positions.clone());
     let (tuned, energy) = time(|| {
         calculator

@@ -7,6 +7,8 @@ use rayon::prelude::*;
 /// Atoms per parallel task. Sums are formed per task and then in order, so that they do not
 /// depend on the number of threads.
 pub const TASK: usize = 512;
+/// The same for work that is cheap for each atom.
+pub const CHUNK: usize = 8 * TASK;
 
 /// The positions at which a list was built, with all pairs within the cutoff plus a skin.
 pub struct Anchor {
@@ -71,7 +73,7 @@ impl Anchor {
         };
         allowed > 0.0
             && largest < 0.1
-            && positions.par_chunks(8 * TASK).zip(self.positions.par_chunks(8 * TASK)).all(stayed)
+            && positions.par_chunks(CHUNK).zip(self.positions.par_chunks(CHUNK)).all(stayed)
     }
 }
 

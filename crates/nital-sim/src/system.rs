@@ -1,11 +1,15 @@
-use nital_core::neighbors::{NeighborSearch, Query};
-use nital_core::{Cell, Frame, Matrix, Result, Vector, ensure, units};
+//! A potential bound to a set of atoms.
 
-use crate::calculator::{Bulk, Cluster, Exact, Outside};
-use crate::{Calculator, Potential, Precision};
+use nital_core::neighbors::{NeighborSearch, Query};
+use nital_core::{Cell, Frame, Matrix, Result, Vector, ensure, invalid, units};
+
+use crate::fixed::{FixedAtoms, Holding};
+use crate::{Calculator, Hessian, Potential, Precision};
 
 /// Atoms closer than this, in Å, are a mistake in the input: no potential was fitted there.
 const OVERLAP: f64 = 0.5;
+/// The one built-in potential in reduced units.
+const REDUCED_POTENTIAL: &str = "lj";
 
 /// Which atoms there are and how they interact, but not where they are.
 #[derive(Clone)]
@@ -15,7 +19,23 @@ pub struct System {
     /// Each atom's index among the potential's elements.
     pub kinds: Vec<usize>,
     pub masses: Vec<f64>,
+    pub fixed: Option<FixedAtoms>,
     pub periodic: bool,
+}
+
+/// Refuses a frame with two atoms closer than any potential was fitted for.
+fn check_overlaps(frame: &Frame) -> Result<()> {
+    let search = NeighborSearch::of(frame)?;
+    let close = search.map(Query::Within(OVERLAP), |_, near| near.first().copied())?;
+    match close.iter().enumerate().find_map(|(atom, near)| Some((atom, (*near)?))) {
+        None => Ok(()),
+        Some((atom, other)) => Err(invalid!(
+            "atoms {} and {} overlap: they are {:.3} Å apart",
+            frame.ids[atom],
+            frame.ids[other.index],
+            other.distance()
+        )),
+    }
 }
 
 impl System {
@@ -23,38 +43,31 @@ impl System {
     pub fn new(potential: Potential, kinds: Vec<usize>, periodic: bool) -> Result<System> {
         ensure!(!kinds.is_empty(), "there are no atoms");
         ensure!(
-            !periodic || potential.functions().cutoff().is_finite(),
-            "the potential {} has no cutoff, so it suits free clusters only; if this is one, pass --pbc FFF",
+            !periodic || potential.force_field().cutoff().is_none_or(f64::is_finite),
+            "the potential {} has no cutoff, so it suits free clusters only; if this is one, pass ‹pbc=FFF›",
             potential.name
         );
         let masses = kinds.iter().map(|&kind| potential.masses[kind]).collect();
-        Ok(System { potential, kinds, masses, periodic })
+        Ok(System { potential, kinds, masses, fixed: None, periodic })
     }
 
-    /// The atoms of a frame, with its masses where it gives any. Overlapping atoms are an error.
+    /// The atoms of a frame, with its masses and constraints where it gives any. Overlapping atoms
+    /// are an error.
     pub fn of_frame(potential: &Potential, frame: &Frame) -> Result<System> {
-        if let Some(units @ ("si" | "cgs" | "electron" | "micro" | "nano")) = frame.info("units") {
-            return Err(nital_core::invalid!(
-                "the file is in LAMMPS's units `{units}`, and a potential needs lengths in Å"
-            ));
-        }
+        ensure!(
+            !frame.is_reduced() || potential.name == REDUCED_POTENTIAL || potential.is_code(),
+            "the file is in LAMMPS's reduced units `lj`, and the potential {} needs lengths in Å",
+            potential.name
+        );
         let (symbols, kinds) = frame.elements()?;
-        let mut system =
-            System::new(potential.select(&symbols)?, kinds, frame.periodic().contains(&true))?;
-        for (mass, atom_type) in system.masses.iter_mut().zip(&frame.types) {
-            *mass = frame.species.get(atom_type).and_then(|species| species.mass).unwrap_or(*mass);
+        let is_periodic = frame.periodic().contains(&true);
+        let mut system = System::new(potential.select(&symbols)?, kinds, is_periodic)?;
+        for (row, mass) in system.masses.iter_mut().enumerate() {
+            *mass = frame.given_mass(row).unwrap_or(*mass);
+            ensure!(*mass > 0.0 && mass.is_finite(), "atom {} has the mass {mass}", frame.ids[row]);
         }
-        let close = NeighborSearch::of(frame)?
-            .map(Query::Within(OVERLAP), |_, near| near.first().copied())?;
-        if let Some((atom, other)) =
-            close.iter().enumerate().find_map(|(atom, near)| Some((atom, (*near)?)))
-        {
-            let (first, second) = (frame.ids[atom], frame.ids[other.index]);
-            return Err(nital_core::invalid!(
-                "atoms {first} and {second} overlap: they are {:.3} Å apart",
-                other.distance()
-            ));
-        }
+        system.fixed = FixedAtoms::of(frame)?;
+        check_overlaps(frame)?;
         Ok(system)
     }
 
@@ -66,18 +79,22 @@ impl System {
         self.kinds.is_empty()
     }
 
-    /// The best kernel for these atoms at this precision.
-    pub fn calculator(&self, precision: Precision) -> Box<dyn Calculator + '_> {
-        if let Some(outside) = Outside::of(self) {
-            return Box::new(outside);
+    /// The best kernel for these atoms at this precision. Fixed atoms get no force.
+    pub fn calculator(&self, precision: Precision) -> Box<dyn Calculator> {
+        let calculator = self.unconstrained_calculator(precision);
+        match self.fixed.clone() {
+            Some(fixed) => Box::new(Holding { calculator, fixed }),
+            None => calculator,
         }
-        match precision {
-            Precision::Mixed if !self.periodic && self.len() <= Cluster::MAX_ATOMS => {
-                Box::new(Cluster::new(self))
-            }
-            Precision::Mixed if Bulk::suits(self) => Box::new(Bulk::new(self)),
-            _ => Box::new(Exact::new(self)),
-        }
+    }
+
+    /// The same with the forces on all atoms.
+    pub fn unconstrained_calculator(&self, precision: Precision) -> Box<dyn Calculator> {
+        self.potential.force_field().calculator(self, precision)
+    }
+
+    pub fn hessian(&self, positions: &[Vector], cell: Option<&Cell>) -> Result<Box<dyn Hessian>> {
+        self.potential.force_field().hessian(self, positions, cell)
     }
 
     /// A frame of these atoms, with ids from 1.

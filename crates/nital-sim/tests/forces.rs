@@ -4,8 +4,10 @@ use std::fmt::Write;
 
 use nital_core::lattice::Lattice;
 use nital_core::{Cell, Matrix, Vector, random, simd};
-use nital_sim::calculator::{Bulk, Cluster, Exact};
-use nital_sim::{Calculator, Hessian, Potential, System, Totals, Wanted, max_norm};
+use nital_sim::embedded::{Bulk, Cluster, EmbeddedAtoms, Exact};
+use nital_sim::{
+    Calculator, DifferenceHessian, Hessian, Potential, System, Totals, Wanted, max_norm,
+};
 use rand::RngExt;
 
 /// A smooth `eam.fs` table in which no two densities are alike.
@@ -70,6 +72,10 @@ impl Case {
         }
     }
 
+    fn atoms(&self) -> EmbeddedAtoms {
+        EmbeddedAtoms::of(&self.system).unwrap()
+    }
+
     /// After a move by `step` × `direction` and a deformation by 1 + `step` × `gradient`.
     fn displaced(
         &self,
@@ -90,7 +96,7 @@ impl Case {
     fn differentiate(&self, direction: &[Vector], gradient: &Matrix) -> (f64, Vec<Vector>) {
         const STEP: f64 = 1e-5;
         let [before, after] = [-STEP, STEP]
-            .map(|step| self.displaced(&mut Exact::new(&self.system), direction, gradient, step));
+            .map(|step| self.displaced(&mut Exact::new(&self.atoms()), direction, gradient, step));
         (
             (after.0.energy - before.0.energy) / (2.0 * STEP),
             before.1.iter().zip(after.1).map(|(a, b)| (a - b) / (2.0 * STEP)).collect(),
@@ -126,7 +132,7 @@ fn cases(shapes: &[([usize; 3], [bool; 3])]) -> Vec<Case> {
     let mut cases = Vec::new();
     for (potential, constant) in potentials() {
         let suits = |shape: &&([usize; 3], [bool; 3])| {
-            potential.functions().cutoff().is_finite() || shape.1 == [false; 3]
+            potential.force_field().cutoff().unwrap().is_finite() || shape.1 == [false; 3]
         };
         cases.extend(
             shapes
@@ -149,8 +155,8 @@ fn forces_virials_and_hessians_match_finite_differences() {
             (case.random_direction(1), vec![Vector::zeros(); case.positions.len()]);
         let gradient = Matrix::from_columns(&direction[..3]);
         let (totals, forces) =
-            case.displaced(&mut Exact::new(&case.system), &still, &gradient, 0.0);
-        let hessian = Hessian::new(&case.system, &case.positions, case.cell.as_ref()).unwrap();
+            case.displaced(&mut Exact::new(&case.atoms()), &still, &gradient, 0.0);
+        let hessian = case.system.hessian(&case.positions, case.cell.as_ref()).unwrap();
 
         let (slope, change) = case.differentiate(&direction, &Matrix::zeros());
         assert!(
@@ -158,7 +164,7 @@ fn forces_virials_and_hessians_match_finite_differences() {
                 < 1e-5 * (1.0 + slope.abs()),
             "{name}"
         );
-        let product = hessian.product(&direction);
+        let product = hessian.product(&direction).unwrap();
         assert!(distance(&product, &change) < 2e-3 * max_norm(&change), "{name}");
         let (slope, change) = case.differentiate(&still, &gradient);
         assert!(
@@ -166,7 +172,8 @@ fn forces_virials_and_hessians_match_finite_differences() {
             "{name}"
         );
         assert!(
-            distance(&hessian.strain_coupling(&gradient), &change) < 2e-3 * max_norm(&change),
+            distance(&hessian.strain_coupling(&gradient).unwrap(), &change)
+                < 2e-3 * max_norm(&change),
             "{name}"
         );
 
@@ -185,6 +192,24 @@ fn forces_virials_and_hessians_match_finite_differences() {
     }
 }
 
+#[test]
+fn the_general_hessian_is_the_analytic_one() {
+    let case = Case::new(&asymmetric(), 3.7, [2, 2, 2], [true; 3], 1);
+    let analytic = case.system.hessian(&case.positions, case.cell.as_ref()).unwrap();
+    let general = DifferenceHessian::new(&case.system, &case.positions, case.cell.as_ref());
+    let direction = case.random_direction(1);
+    let gradient = Matrix::from_columns(&direction[..3]);
+    let both = |ask: &dyn Fn(&dyn Hessian) -> Vec<Vector>| (ask(&general), ask(&*analytic));
+    for (general, analytic) in [
+        both(&|hessian| hessian.product(&direction).unwrap()),
+        both(&|hessian| hessian.strain_coupling(&gradient).unwrap()),
+    ] {
+        assert!(distance(&general, &analytic) < 1e-3 * max_norm(&analytic));
+    }
+    let whole = analytic.assemble().unwrap();
+    assert!((general.assemble().unwrap() - &whole).amax() < 1e-3 * whole.amax());
+}
+
 /// Follows a path long enough for the lists to go stale, and compares with new plain calculators.
 fn assert_follows(case: &Case, calculator: &mut dyn Calculator) {
     let (name, direction, atoms) =
@@ -192,7 +217,7 @@ fn assert_follows(case: &Case, calculator: &mut dyn Calculator) {
     let shear = Matrix::new(0.0, 2.0, 0.0, 0.0, -0.5, 0.0, 0.0, 0.0, 0.0);
     for step in [0.0, 0.01, 0.02, 0.04, 0.08] {
         let (expected, forces) =
-            case.displaced(&mut Exact::new(&case.system), &direction, &shear, step);
+            case.displaced(&mut Exact::new(&case.atoms()), &direction, &shear, step);
         let (got, tuned) = case.displaced(calculator, &direction, &shear, step);
         let scale = 1.0 + max_norm(&forces);
         // Borovikov's table has kinks, which a smooth piece rounds off.
@@ -216,11 +241,11 @@ fn the_bulk_kernel_matches_the_plain_calculator_on_every_level() {
         ([7, 7, 6], [true; 3]),
         ([3, 2, 2], [false; 3]),
     ];
-    for case in cases(&shapes).iter().filter(|case| Bulk::suits(&case.system)) {
-        simd::levels()
-            .into_iter()
-            .for_each(|level| assert_follows(case, &mut Bulk::new(&case.system).with_level(level)));
-        assert_follows(case, &mut Exact::new(&case.system));
+    for case in cases(&shapes).iter().filter(|case| Bulk::suits(&case.atoms())) {
+        simd::levels().into_iter().for_each(|level| {
+            assert_follows(case, &mut Bulk::new(&case.atoms()).with_level(level))
+        });
+        assert_follows(case, &mut Exact::new(&case.atoms()));
     }
 }
 
@@ -229,7 +254,7 @@ fn the_cluster_kernel_matches_the_plain_calculator_on_every_level() {
     for case in cases(&[([1, 1, 1], [false; 3]), ([2, 2, 2], [false; 3]), ([3, 3, 3], [false; 3])])
     {
         simd::levels().into_iter().for_each(|level| {
-            assert_follows(&case, &mut Cluster::new(&case.system).with_level(level))
+            assert_follows(&case, &mut Cluster::new(&case.atoms()).with_level(level))
         });
     }
 }
@@ -244,14 +269,14 @@ fn a_lone_atom_and_a_close_pair_are_right_in_every_kernel() {
         let at_rest = |calculator: &mut dyn Calculator| {
             case.displaced(calculator, &case.positions, &Matrix::zeros(), 0.0).1
         };
-        let expected = at_rest(&mut Exact::new(&case.system));
+        let expected = at_rest(&mut Exact::new(&case.atoms()));
         assert_eq!(expected[2], Vector::zeros());
         assert!(
-            distance(&at_rest(&mut Bulk::new(&case.system)), &expected)
+            distance(&at_rest(&mut Bulk::new(&case.atoms())), &expected)
                 < 1e-5 * max_norm(&expected)
         );
         assert!(
-            distance(&at_rest(&mut Cluster::new(&case.system)), &expected)
+            distance(&at_rest(&mut Cluster::new(&case.atoms())), &expected)
                 < 1e-5 * max_norm(&expected)
         );
     }

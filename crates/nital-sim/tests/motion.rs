@@ -2,9 +2,9 @@
 
 use nital_core::lattice::Lattice;
 use nital_core::units::BOLTZMANN;
-use nital_core::{Cell, Matrix, Vector, defaults, random};
-use nital_sim::dynamics::{Dynamics, DynamicsSettings, Ensemble, State, Thermo};
-use nital_sim::minimize::{Algorithm, CellFreedom, RelaxSettings, relax};
+use nital_core::{Cell, Matrix, Silent, Vector, random};
+use nital_sim::dynamics::{Dynamics, DynamicsSettings, Ensemble, Observables, State};
+use nital_sim::minimize::{Algorithm, CellFreedom, MinimizerSettings, minimize};
 use nital_sim::{Potential, Precision, System, Wanted, stress};
 
 fn nickel(repeats: usize) -> (System, Cell, Vec<Vector>) {
@@ -33,8 +33,13 @@ fn every_minimiser_finds_the_lattice_that_the_potential_was_fitted_to() {
         (Algorithm::Fire, 0.0),
         (Algorithm::Lbfgs, 5.0),
     ] {
-        let settings = RelaxSettings { minimizer, pressure, cell: CellFreedom::Full, ..defaults() };
-        let relaxed = relax(&system, &positions, Some(&cell), &settings).unwrap();
+        let settings = MinimizerSettings {
+            minimizer,
+            pressure,
+            cell: CellFreedom::Full,
+            ..Default::default()
+        };
+        let relaxed = minimize(&system, &positions, Some(&cell), &settings, &Silent).unwrap();
         let (cell, mut forces) = (relaxed.cell.unwrap(), positions.clone());
         let totals = system
             .calculator(Precision::Double)
@@ -53,24 +58,24 @@ fn every_minimiser_finds_the_lattice_that_the_potential_was_fitted_to() {
             );
         }
     }
-    let hurried = RelaxSettings { max_evaluations: 4, ..defaults() };
+    let hurried = MinimizerSettings { max_evaluations: 4, ..Default::default() };
     assert!(
-        relax(&system, &positions, Some(&cell), &hurried)
+        minimize(&system, &positions, Some(&cell), &hurried, &Silent)
             .is_err_and(|error| error.to_string().contains("did not converge"))
     );
 }
 
-fn sample(settings: &DynamicsSettings, steps: u64) -> Vec<Thermo> {
+fn sample(settings: &DynamicsSettings, steps: u64) -> Vec<Observables> {
     let (system, cell, positions) = nickel(4);
-    let state = State::thermal(&system, positions, Some(cell), 1000.0, 1);
+    let state = State::thermal(&system, settings, positions, Some(cell), 1000.0, 1).unwrap();
     let mut dynamics = Dynamics::new(&system, settings, state, steps, 1).unwrap();
     dynamics.advance(steps / 5).unwrap();
     (0..200)
-        .map(|_| dynamics.advance(steps / 250).and_then(|()| dynamics.thermo()).unwrap())
+        .map(|_| dynamics.advance(steps / 250).and_then(|()| dynamics.observe()).unwrap())
         .collect()
 }
 
-fn mean_and_spread(rows: &[Thermo], value: impl Fn(&Thermo) -> f64) -> (f64, f64) {
+fn mean_and_spread(rows: &[Observables], value: impl Fn(&Observables) -> f64) -> (f64, f64) {
     let mean = rows.iter().map(&value).sum::<f64>() / rows.len() as f64;
     (
         mean,
@@ -82,8 +87,10 @@ fn mean_and_spread(rows: &[Thermo], value: impl Fn(&Thermo) -> f64) -> (f64, f64
 #[test]
 fn nve_conserves_energy_to_second_order_in_the_timestep() {
     let wobble = |timestep| {
-        let rows =
-            sample(&DynamicsSettings { ensemble: Ensemble::Nve, timestep, ..defaults() }, 1000);
+        let rows = sample(
+            &DynamicsSettings { ensemble: Ensemble::Nve, timestep, ..Default::default() },
+            1000,
+        );
         mean_and_spread(&rows, |row| row.potential_energy + row.kinetic_energy).1
     };
     let (fine, coarse) = (wobble(0.002), wobble(0.004));
@@ -101,7 +108,7 @@ fn thermostats_give_the_canonical_mean_and_spread_and_the_barostat_its_pressure(
                 pressure,
                 temperature: Some(600.0),
                 barostat_time: 0.2,
-                ..defaults()
+                ..Default::default()
             },
             15_000,
         );
@@ -127,7 +134,7 @@ fn a_ramp_follows_its_line() {
         &DynamicsSettings {
             temperature: Some(1000.0),
             final_temperature: Some(200.0),
-            ..defaults()
+            ..Default::default()
         },
         5000,
     );
@@ -146,7 +153,7 @@ fn an_indenter_returns_an_atom_with_its_speed() {
         ensemble: Ensemble::Nve,
         timestep: 1e-4,
         indenters: vec!["y,above,1,-2,1000".parse().unwrap()],
-        ..defaults()
+        ..Default::default()
     };
     let state = State::new(vec![Vector::zeros()], None, vec![Vector::new(0.0, 3.0, 0.0)]);
     let mut dynamics = Dynamics::new(&system, &settings, state, 0, 1).unwrap();

@@ -5,15 +5,14 @@ mod fire;
 mod relax;
 mod vectors;
 
-use clap::ValueEnum;
 use nital_core::{Result, Vector, invalid};
 use serde::{Deserialize, Serialize};
 
 use crate::max_norm;
-pub use relax::{Atoms, CellFreedom, RelaxSettings, Relaxed, relax, relax_watched};
+pub use relax::{Atoms, CellFreedom, Minimized, MinimizerSettings, minimize};
 pub use vectors::{add_scaled, dot};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Algorithm {
     /// Limited-memory BFGS
@@ -66,8 +65,8 @@ impl Attempt {
     pub fn converged(self) -> Result<Attempt> {
         let advice = match self.end {
             End::Converged => return Ok(self),
-            End::OutOfEvaluations => "allow more with --max-evaluations, or loosen --tolerance",
-            _ => "no step improves on that, so loosen --tolerance",
+            End::OutOfEvaluations => "allow more with ‹max_evaluations›, or loosen ‹tolerance›",
+            _ => "no step improves on that, so loosen ‹tolerance›",
         };
         Err(invalid!(
             "the minimisation did not converge: after {} evaluations the largest force is {:.2e} eV/Å; {advice}",

@@ -1,18 +1,19 @@
 //! The nearest minimum of atoms, and perhaps of their cell.
 
-use clap::{Args, ValueEnum};
-use nital_core::{Cell, Matrix, Progress, Result, Silent, Vector, ensure, units};
+use nital_core::{Cell, Matrix, Progress, Result, Settings, Vector, ensure, units};
 use serde::{Deserialize, Serialize};
 
-use super::{Algorithm, Limits, Minimizer, Objective};
+use super::{Algorithm, Attempt, End, Limits, Minimizer, Objective};
 use crate::{Calculator, Precision, System, Wanted};
 
 /// The force in eV/Å down to which mixed precision leads the way.
 const MIXED_TOLERANCE: f64 = 2e-4;
 /// The farthest that an atom moves in one step, in Å.
 const STEP: f64 = 0.1;
+/// The force calls of damped dynamics after which a tolerance counts as out of reach.
+const MAX_RESCUE: usize = 20_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum CellFreedom {
     Fixed,
@@ -42,25 +43,48 @@ impl CellFreedom {
     }
 }
 
-#[derive(Args, Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct RelaxSettings {
-    #[arg(long, default_value = "lbfgs")]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct MinimizerSettings {
+    /// The algorithm.
     pub minimizer: Algorithm,
     /// The largest force that may remain, in eV/Å
-    #[arg(long, default_value_t = 1e-6)]
     pub tolerance: f64,
     /// How the periodic cell may change
-    #[arg(long, default_value = "fixed", default_missing_value = "full", num_args = 0..=1)]
     pub cell: CellFreedom,
     /// The pressure on a free cell, in GPa
-    #[arg(long, default_value_t = 0.0, allow_negative_numbers = true)]
     pub pressure: f64,
-    #[arg(long, default_value_t = 100_000)]
+    /// The force calls after which it gives up.
     pub max_evaluations: usize,
 }
 
-pub struct Relaxed {
+impl Default for MinimizerSettings {
+    fn default() -> Self {
+        MinimizerSettings {
+            minimizer: Algorithm::Lbfgs,
+            tolerance: 1e-6,
+            cell: CellFreedom::Fixed,
+            pressure: 0.0,
+            max_evaluations: 100_000,
+        }
+    }
+}
+
+impl Settings for MinimizerSettings {
+    fn check(&self) -> Result<()> {
+        ensure!(
+            self.tolerance > 0.0 && self.pressure.is_finite(),
+            "‹tolerance› must be positive and ‹pressure› finite"
+        );
+        ensure!(
+            self.cell != CellFreedom::Fixed || self.pressure == 0.0,
+            "‹pressure› needs a free cell; add ‹cell›"
+        );
+        Ok(())
+    }
+}
+
+pub struct Minimized {
     pub positions: Vec<Vector>,
     pub cell: Option<Cell>,
     /// With the work against the pressure, if there is any.
@@ -89,7 +113,7 @@ impl Objective for Atoms<'_> {
 struct AtomsAndCell<'a> {
     calculator: &'a mut dyn Calculator,
     cell: Cell,
-    settings: &'a RelaxSettings,
+    settings: &'a MinimizerSettings,
     length: f64,
 }
 
@@ -112,8 +136,8 @@ impl Objective for AtomsAndCell<'_> {
         let totals = self.calculator.compute(&positions, Some(&cell), on_atoms, Wanted::ALL)?;
         on_atoms.iter_mut().for_each(|force| *force = stretch * *force);
         let work = self.settings.pressure / units::GPA * cell.volume();
-        let excess =
-            (totals.virial - Matrix::identity() * work) * stretch.try_inverse().unwrap_or_default();
+        let unstretch = nital_core::invert(&stretch, "the strain of the cell")?;
+        let excess = (totals.virial - Matrix::identity() * work) * unstretch;
         let pull = self.settings.cell.project(&excess, &self.cell) / self.length;
         on_cell
             .iter_mut()
@@ -127,39 +151,48 @@ impl Objective for AtomsAndCell<'_> {
     }
 }
 
-/// Descends in mixed precision, and finishes in f64. Not converging is an error.
-pub fn relax(
-    system: &System,
-    positions: &[Vector],
-    cell: Option<&Cell>,
-    settings: &RelaxSettings,
-) -> Result<Relaxed> {
-    relax_watched(system, positions, cell, settings, &Silent)
+/// One minimisation. A table may have small steps in its energy, at which a line search sticks
+/// although the forces still lead on. So if it `must_converge`, damped dynamics takes over there,
+/// which follows the forces alone.
+fn descend(
+    minimizer: &mut Minimizer,
+    objective: &mut dyn Objective,
+    point: &mut [Vector],
+    limits: Limits,
+    must_converge: bool,
+    progress: &dyn Progress,
+) -> Result<Attempt> {
+    let stop = |_: f64, _: &[Vector]| progress.check().is_err();
+    let first = minimizer.minimize_unless(objective, point, limits, stop)?;
+    if !(must_converge && first.end == End::Stuck && first.energy.is_finite()) {
+        return Ok(first);
+    }
+    let evaluations = limits.evaluations.saturating_sub(first.evaluations).min(MAX_RESCUE);
+    let rest = Limits { evaluations, ..limits };
+    let second = Minimizer::new(Algorithm::Fire).minimize_unless(objective, point, rest, stop)?;
+    let end = if second.end == End::OutOfEvaluations { End::Stuck } else { second.end };
+    Ok(Attempt { end, evaluations: first.evaluations + second.evaluations, ..second })
 }
 
-/// The same, until `progress` says to stop.
-pub fn relax_watched(
+/// Descends in mixed precision, and finishes in f64. Not converging is an error.
+pub fn minimize(
     system: &System,
     positions: &[Vector],
     cell: Option<&Cell>,
-    settings: &RelaxSettings,
+    settings: &MinimizerSettings,
     progress: &dyn Progress,
-) -> Result<Relaxed> {
-    let stop = |_: f64, _: &[Vector]| progress.check().is_err();
-    ensure!(
-        settings.tolerance > 0.0 && settings.pressure.is_finite(),
-        "--tolerance must be positive and --pressure finite"
-    );
-    ensure!(
-        settings.cell == CellFreedom::Fixed || system.periodic,
-        "only a periodic cell can relax"
-    );
-    ensure!(
-        settings.cell != CellFreedom::Fixed || settings.pressure == 0.0,
-        "--pressure needs a free cell; add --cell"
-    );
-    let mut relaxed =
-        Relaxed { positions: positions.to_vec(), cell: cell.copied(), energy: 0.0, evaluations: 0 };
+) -> Result<Minimized> {
+    settings.check()?;
+    if settings.cell != CellFreedom::Fixed {
+        ensure!(system.periodic, "only a periodic cell can relax");
+        system.potential.require_stress("relaxing the cell")?;
+    }
+    let mut relaxed = Minimized {
+        positions: positions.to_vec(),
+        cell: cell.copied(),
+        energy: 0.0,
+        evaluations: 0,
+    };
     let mut minimizer = Minimizer::new(settings.minimizer);
     for precision in [Precision::Mixed, Precision::Double] {
         let is_last = precision == Precision::Double;
@@ -170,11 +203,13 @@ pub fn relax_watched(
             Limits { force, evaluations: if is_last { left } else { left / 2 }, step: STEP };
         let calculator = &mut *system.calculator(precision);
         let mut attempt = match relaxed.cell.filter(|_| settings.cell != CellFreedom::Fixed) {
-            None => minimizer.minimize_unless(
+            None => descend(
+                &mut minimizer,
                 &mut Atoms { calculator, cell: relaxed.cell },
                 &mut relaxed.positions,
                 limits,
-                stop,
+                is_last,
+                progress,
             )?,
             Some(cell) => {
                 let mut objective = AtomsAndCell {
@@ -184,11 +219,13 @@ pub fn relax_watched(
                     length: 2.0 * (positions.len() as f64).sqrt(),
                 };
                 relaxed.positions.extend([Vector::zeros(); 3]);
-                let attempt = minimizer.minimize_unless(
+                let attempt = descend(
+                    &mut minimizer,
                     &mut objective,
                     &mut relaxed.positions,
                     limits,
-                    stop,
+                    is_last,
+                    progress,
                 )?;
                 let (positions, cell, _) = objective.strained(&relaxed.positions);
                 (relaxed.positions, relaxed.cell) = (positions, Some(cell));

@@ -5,16 +5,21 @@ use std::path::Path;
 use nital_core::{Result, elements, ensure, invalid};
 use nital_io::Lines;
 
-use super::{Form, Potential, Power, eam_file, gupta_file};
+use super::{Potential, Source, eam_file, gupta_file};
+use crate::embedded::{EmbeddedAtom, Form, Power};
 
+#[derive(serde::Serialize)]
 pub struct Builtin {
     pub name: &'static str,
+    /// EAM, Gupta, Sutton-Chen or Lennard-Jones.
+    pub form: &'static str,
     pub elements: &'static [&'static str],
     pub citation: &'static str,
-    source: Source,
+    #[serde(skip)]
+    definition: Definition,
 }
 
-enum Source {
+enum Definition {
     Table(&'static [u8]),
     Gupta(&'static str),
     SuttonChen { epsilon: f64, a: f64, c: f64 },
@@ -23,7 +28,7 @@ enum Source {
 
 macro_rules! table {
     ($file:literal) => {
-        Source::Table(include_bytes!(concat!("../../potentials/", $file, ".gz")))
+        Definition::Table(include_bytes!(concat!("../../potentials/", $file, ".gz")))
     };
 }
 
@@ -31,9 +36,15 @@ const fn builtin(
     name: &'static str,
     elements: &'static [&'static str],
     citation: &'static str,
-    source: Source,
+    definition: Definition,
 ) -> Builtin {
-    Builtin { name, elements, citation, source }
+    let form = match definition {
+        Definition::Table(_) => "EAM",
+        Definition::Gupta(_) => "Gupta",
+        Definition::SuttonChen { .. } => "Sutton-Chen",
+        Definition::LennardJones => "Lennard-Jones",
+    };
+    Builtin { name, form, elements, citation, definition }
 }
 
 const GENOA: &str = "Ferrando group, as given with the GOrGONA program";
@@ -69,25 +80,25 @@ pub static BUILTINS: [Builtin; 14] = [
         "AgCu-Baletto2003",
         &["Ag", "Cu"],
         "Baletto, Mottet and Ferrando (2003)",
-        Source::Gupta("genoa-AgCu"),
+        Definition::Gupta("genoa-AgCu"),
     ),
-    builtin("AgNi-Genoa", &["Ag", "Ni"], GENOA, Source::Gupta("genoa-AgNi")),
-    builtin("AuCu-Genoa", &["Au", "Cu"], GENOA, Source::Gupta("genoa-AuCu")),
-    builtin("PdPt-Genoa", &["Pd", "Pt"], GENOA, Source::Gupta("genoa-PdPt")),
-    builtin("PtCo-Genoa", &["Pt", "Co"], GENOA, Source::Gupta("genoa-PtCo")),
+    builtin("AgNi-Genoa", &["Ag", "Ni"], GENOA, Definition::Gupta("genoa-AgNi")),
+    builtin("AuCu-Genoa", &["Au", "Cu"], GENOA, Definition::Gupta("genoa-AuCu")),
+    builtin("PdPt-Genoa", &["Pd", "Pt"], GENOA, Definition::Gupta("genoa-PdPt")),
+    builtin("PtCo-Genoa", &["Pt", "Co"], GENOA, Definition::Gupta("genoa-PtCo")),
     builtin(
         "CleriRosato1993",
         &["Ni", "Cu", "Rh", "Pd", "Ag", "Ir", "Pt", "Au", "Al", "Pb"],
         "Cleri and Rosato (1993); no cutoff; of the alloys only Au-Cu",
-        Source::Gupta("cleri-rosato"),
+        Definition::Gupta("cleri-rosato"),
     ),
     builtin(
         "Ag-SuttonChen1990",
         &["Ag"],
         "Sutton and Chen (1990); no cutoff",
-        Source::SuttonChen { epsilon: 2.5415e-3, a: 4.09, c: 144.41 },
+        Definition::SuttonChen { epsilon: 2.5415e-3, a: 4.09, c: 144.41 },
     ),
-    builtin("lj", &["Ar"], "Lennard-Jones in reduced units; no cutoff", Source::LennardJones),
+    builtin("lj", &["Ar"], "Lennard-Jones in reduced units; no cutoff", Definition::LennardJones),
 ];
 
 impl Builtin {
@@ -105,48 +116,36 @@ impl Builtin {
             symbols.iter().all(|symbol| builtin.elements.contains(&symbol.as_str()))
         };
         let complete = |builtin: &&Builtin| {
-            builtin.form() != "Gupta"
+            builtin.form != "Gupta"
                 || builtin.load().is_ok_and(|potential| potential.select(symbols).is_ok())
         };
         let best = BUILTINS
             .iter()
             .filter(covers)
             .filter(complete)
-            .min_by_key(|builtin| builtin.form() != preferred);
+            .min_by_key(|builtin| builtin.form != preferred);
         best.ok_or_else(|| {
             invalid!(
-                "no built-in potential covers {}; give a file with --potential",
+                "no built-in potential covers {}; give a file with ‹potential›",
                 symbols.join("-")
             )
         })
     }
 
-    pub fn form(&self) -> &'static str {
-        match self.source {
-            Source::Table(_) => "EAM",
-            Source::Gupta(_) => "Gupta",
-            Source::SuttonChen { .. } => "Sutton-Chen",
-            Source::LennardJones => "Lennard-Jones",
-        }
-    }
-
     pub fn load(&self) -> Result<Potential> {
         let power = |power| {
-            Potential::with_standard_masses(
-                self.name,
-                self.citation,
-                vec![self.elements[0].to_owned()],
-                Form::Power(power),
-            )
+            let elements = vec![self.elements[0].to_owned()];
+            EmbeddedAtom::potential(self.name, self.citation, elements, None, Form::Power(power))
         };
-        match self.source {
-            Source::Table(bytes) => {
-                let table = eam_file::read(&mut Lines::new(bytes, Path::new(self.name))?)?;
-                Ok(Potential { citation: self.citation.to_owned(), ..table })
-            }
-            Source::Gupta(set) => gupta_file::builtin(set, self.name, self.citation),
-            Source::SuttonChen { epsilon, a, c } => power(Power::sutton_chen(epsilon, a, c)),
-            Source::LennardJones => power(Power::LENNARD_JONES),
-        }
+        let potential = match self.definition {
+            Definition::Table(bytes) => eam_file::read(
+                &Lines::new(bytes, Path::new(self.name))?.rest()?.into(),
+                Path::new(self.name),
+            ),
+            Definition::Gupta(set) => gupta_file::builtin(set, self.name, self.citation),
+            Definition::SuttonChen { epsilon, a, c } => power(Power::sutton_chen(epsilon, a, c)),
+            Definition::LennardJones => power(Power::LENNARD_JONES),
+        }?;
+        Ok(Potential { citation: self.citation.to_owned(), source: Source::Builtin, ..potential })
     }
 }

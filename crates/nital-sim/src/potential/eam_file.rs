@@ -1,13 +1,22 @@
-//! The three layouts of EAM tables, told apart by content: `funcfl`, `setfl` and `eam.fs`.
+//! The three layouts of EAM tables: `funcfl`, `setfl` and `eam.fs`.
+//!
+//! A file does not say which it has. It has the one that accounts for all of its values, so the
+//! tables of LAMMPS's other pair styles, which only begin alike, are refused.
 
-use nital_core::{Result, elements};
+use std::path::Path;
+use std::sync::Arc;
+
+use nital_core::{Error, Result, elements};
 use nital_io::{Line, Lines, parse_real};
 
-use super::eam::{Eam, Spline};
-use super::{Form, Potential};
+use super::Potential;
+use crate::embedded::eam::{Eam, Spline};
+use crate::embedded::{EmbeddedAtom, Form};
 
 /// Hartree × Bohr radius in eV Å, rounded as in the original EAM code and in LAMMPS.
 const COULOMB: f64 = 27.2 * 0.529;
+/// kcal/mol in one eV, as LAMMPS converts a table.
+const KCAL_PER_MOL: f64 = 23.060_549;
 
 struct Grid {
     densities: usize,
@@ -21,6 +30,11 @@ impl Grid {
     fn parse(line: &Line) -> Result<Grid> {
         const WHAT: &str = "Nrho, drho, Nr, dr and the cutoff of an EAM table";
         let [densities, density_step, distances, distance_step, cutoff] = line.reals(WHAT)?;
+        if line.leading_reals().len() > 5 {
+            return Err(line.error(
+                "this is a table of LAMMPS's eam/he; only funcfl, setfl and eam.fs are supported",
+            ));
+        }
         let is_count = |count: f64| count.fract() == 0.0 && (6.0..1e8).contains(&count);
         if !(is_count(densities)
             && is_count(distances)
@@ -48,107 +62,179 @@ impl Grid {
     }
 }
 
-/// An array begins on a line of its own. Surplus values on its last line are ignored.
-fn read_array(lines: &mut Lines, count: usize, what: &str) -> Result<Vec<f64>> {
-    let mut values = Vec::new();
-    while values.len() < count {
-        if lines.peek_content()?.is_none() {
-            let cause = format!(
-                "the table is cut short: {what} has {} of its {count} values",
-                values.len()
-            );
-            return Err(lines.error_at(lines.next_number(), cause));
-        }
-        let line = lines.expect(what)?;
-        for word in line.words().into_iter().take(count - values.len()) {
-            let value = parse_real(word).filter(|value| value.is_finite());
-            values.push(value.ok_or_else(|| line.unexpected(&format!("finite values of {what}")))?);
-        }
-    }
-    Ok(values)
+/// One way to read a file.
+#[derive(Clone, Copy)]
+struct Layout {
+    /// Whether each element has a density for every other, as in `eam.fs`.
+    has_pair_densities: bool,
+    /// Whether an array goes on where the one before it ends, as ASE reads them. For LAMMPS each
+    /// begins on a line of its own, and surplus values are ignored.
+    is_continuous: bool,
 }
 
-/// The atomic number and mass, if this is the line that begins an element.
+struct Arrays {
+    lines: Lines,
+    layout: Layout,
+    /// What the last line holds beyond the last array.
+    surplus: Vec<f64>,
+}
+
+impl Arrays {
+    /// The next `count` values, each times `unit`.
+    fn next(&mut self, count: usize, unit: f64, what: &str) -> Result<Vec<f64>> {
+        let mut values = std::mem::take(&mut self.surplus);
+        while values.len() < count {
+            if self.lines.peek_content()?.is_none() {
+                let cause = format!(
+                    "the table is cut short: {what} has {} of its {count} values",
+                    values.len()
+                );
+                return Err(self.lines.error_at(self.lines.next_number(), cause));
+            }
+            let line = self.lines.expect(what)?;
+            let wanted = if self.layout.is_continuous { usize::MAX } else { count - values.len() };
+            for word in line.words().into_iter().take(wanted) {
+                let value = parse_real(word).filter(|value| value.is_finite());
+                values.push(
+                    value.ok_or_else(|| line.unexpected(&format!("finite values of {what}")))?,
+                );
+            }
+        }
+        self.surplus = values.split_off(count);
+        Ok(values.iter().map(|value| value * unit).collect())
+    }
+
+    /// Refuses further values. Zeros that fill the file up, and remarks, do no harm.
+    fn check_end(&mut self) -> Result<()> {
+        while self.lines.peek_content()?.is_some() {
+            let line = self.lines.expect("the end")?;
+            let values = line.leading_reals();
+            if values.len() == line.words().len() && values.iter().any(|&value| value != 0.0) {
+                return Err(line.error(
+                    "the values go on after the last table, as in LAMMPS's adp and eam/cd; only funcfl, setfl and eam.fs are supported",
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The atomic number and mass, if this can be the line that begins an element. The lattice constant
+/// and the lattice may follow.
 fn element_header(line: &Line) -> Option<(u32, f64)> {
     let numbers = line.leading_reals();
-    let mass = *numbers.get(1).filter(|mass| **mass > 0.0 && numbers.len() <= 3)?;
-    Some((line.words()[0].parse().ok()?, mass))
+    let mass = *numbers.get(1).filter(|mass| **mass > 0.0 && numbers.len() <= 4)?;
+    let is_atomic_number = numbers[0].fract() == 0.0 && (0.0..1000.0).contains(&numbers[0]);
+    is_atomic_number.then_some((numbers[0] as u32, mass))
 }
 
-pub fn read(lines: &mut Lines) -> Result<Potential> {
-    let title = lines.expect("an EAM table")?;
-    let (second, third) = (lines.expect("an EAM table")?, lines.expect("an EAM table")?);
+/// The file's unit of energy in eV, which LAMMPS's own files note in their first line.
+fn energy_unit(title: &Line) -> Result<f64> {
+    let mut after = title.text.split_whitespace().skip_while(|word| *word != "UNITS:");
+    match after.nth(1) {
+        None | Some("metal") => Ok(1.0),
+        Some("real") => Ok(1.0 / KCAL_PER_MOL),
+        Some(other) => Err(title.error(format!("expected the units metal or real, got `{other}`"))),
+    }
+}
+
+pub fn read(text: &Arc<str>, path: &Path) -> Result<Potential> {
+    let line_of = |error: &Error| if let Error::Parse { line, .. } = error { *line } else { 0 };
+    let mut errors = Vec::new();
+    for (has_pair_densities, is_continuous) in
+        [(false, false), (true, false), (false, true), (true, true)]
+    {
+        let lines = Lines::new(std::io::Cursor::new(Arc::<[u8]>::from(text.clone())), path)?;
+        let layout = Layout { has_pair_densities, is_continuous };
+        match read_as(Arrays { lines, layout, surplus: Vec::new() }) {
+            Ok(potential) => return Ok(potential),
+            Err(error) => errors.push(error),
+        }
+    }
+    // Of LAMMPS's two layouts, the file has the one that gets further.
+    errors.truncate(2);
+    Err(errors.into_iter().rev().max_by_key(line_of).expect("two layouts were tried"))
+}
+
+fn read_as(mut arrays: Arrays) -> Result<Potential> {
+    let title = arrays.lines.expect("an EAM table")?;
+    let second = arrays.lines.expect("an EAM table")?;
+    let third = arrays.lines.expect("an EAM table")?;
+    let unit = energy_unit(&title)?;
     let (elements, masses, form) = match (element_header(&second), Grid::parse(&third)) {
         (Some((number, mass)), Ok(grid)) => {
-            let symbol = elements::from_number(number)
-                .ok_or_else(|| second.unexpected("an atomic number"))?;
-            (vec![symbol.to_owned()], vec![mass], read_funcfl(lines, &grid)?)
+            let symbol = elements::from_number(number).or_else(|| elements::from_mass(mass));
+            let symbol =
+                symbol.ok_or_else(|| second.unexpected("an element's atomic number or mass"))?;
+            (vec![symbol.to_owned()], vec![mass], read_funcfl(&mut arrays, &grid, unit)?)
         }
-        _ => read_setfl(lines)?,
+        _ => read_setfl(&mut arrays, unit)?,
     };
-    // An angular-dependent table begins like `setfl`, and would give wrong energies as one.
-    if let Some(line) =
-        lines.peek_content()?.filter(|line| line.leading_reals().iter().any(|&value| value != 0.0))
-    {
-        return Err(line.error(
-            "the values go on after the last table; only funcfl, setfl and eam.fs are supported",
-        ));
-    }
-    let name = lines.path().file_name().unwrap_or_default().to_string_lossy().into_owned();
-    Ok(Potential { name, citation: title.text, elements, masses, form, external: None, text: None })
+    arrays.check_end()?;
+    let name = arrays.lines.path().file_name().unwrap_or_default().to_string_lossy();
+    EmbeddedAtom::potential(&name, &title.text, elements, Some(masses), form)
 }
 
-fn read_funcfl(lines: &mut Lines, grid: &Grid) -> Result<Form> {
-    let embedding = read_array(lines, grid.densities, "the embedding function")?;
-    let charge = read_array(lines, grid.distances, "the effective charge")?;
-    let density = read_array(lines, grid.distances, "the density")?;
-    let pair: Vec<f64> = charge.iter().map(|charge| COULOMB * charge * charge).collect();
+fn read_funcfl(arrays: &mut Arrays, grid: &Grid, unit: f64) -> Result<Form> {
+    let embedding = arrays.next(grid.densities, unit, "the embedding function")?;
+    let charge = arrays.next(grid.distances, 1.0, "the effective charge")?;
+    let density = arrays.next(grid.distances, 1.0, "the density")?;
+    let pair: Vec<f64> = charge.iter().map(|charge| COULOMB * charge * charge * unit).collect();
     // LAMMPS drops the last point of these tables.
     let spline = |values: &[f64], step| vec![Spline::new(&values[..values.len() - 1], step)];
-    let (density, pair) = (spline(&density, grid.distance_step), spline(&pair, grid.distance_step));
+    let density = spline(&density, grid.distance_step);
+    let pair = spline(&pair, grid.distance_step);
     Ok(grid.finish(spline(&embedding, grid.density_step), vec![density], vec![pair]))
 }
 
-fn read_setfl(lines: &mut Lines) -> Result<(Vec<String>, Vec<f64>, Form)> {
+fn read_symbols(lines: &mut Lines) -> Result<Vec<String>> {
     const NAMES: &str = "the number of elements and their names, as in an EAM table";
     let line = lines.expect_content(NAMES)?;
     let count: usize = line.integer(NAMES)?;
-    let symbols: Vec<String> = line.words()[1..].iter().map(|word| word.to_string()).collect();
+    let symbol = |word: &&str| elements::from_label(word).unwrap_or(word).to_owned();
+    let symbols: Vec<String> = line.words()[1..].iter().map(symbol).collect();
     if count == 0 || symbols.len() != count {
         return Err(line.unexpected(NAMES));
     }
-    let grid = Grid::parse(&lines.expect_content("the sizes of the tables")?)?;
-    let radial = |lines: &mut Lines, what: String| {
-        read_array(lines, grid.distances, &what)
+    Ok(symbols)
+}
+
+fn read_setfl(arrays: &mut Arrays, unit: f64) -> Result<(Vec<String>, Vec<f64>, Form)> {
+    let symbols = read_symbols(&mut arrays.lines)?;
+    let count = symbols.len();
+    let grid = Grid::parse(&arrays.lines.expect_content("the sizes of the tables")?)?;
+    let radial = |arrays: &mut Arrays, unit: f64, what: String| {
+        arrays
+            .next(grid.distances, unit, &what)
             .map(|values| Spline::new(&values, grid.distance_step))
     };
 
-    let (mut masses, mut embeddings, mut densities) = (Vec::new(), Vec::new(), Vec::new());
-    let mut per_pair = None;
+    let mut masses = Vec::new();
+    let mut embeddings = Vec::new();
+    let mut densities = Vec::new();
     for symbol in &symbols {
         let what = format!("the atomic number and mass of {symbol}");
-        let header = lines.expect_content(&what)?;
-        masses.push(element_header(&header).ok_or_else(|| header.unexpected(&what))?.1);
+        let header = arrays.lines.expect_content(&what)?;
+        let found = element_header(&header).filter(|_| arrays.surplus.is_empty());
+        let (_, mass) = found.ok_or_else(|| header.unexpected(&what))?;
+        masses.push(mass);
         let embedding =
-            read_array(lines, grid.densities, &format!("the embedding function of {symbol}"))?;
+            arrays.next(grid.densities, unit, &format!("the embedding function of {symbol}"))?;
         embeddings.push(Spline::new(&embedding, grid.density_step));
-        // In `setfl` the next element follows one density. In `eam.fs` there is one per element.
-        let mut row = vec![radial(lines, format!("the density of {symbol}"))?];
-        let more_follow = lines.peek_content()?.is_some_and(|line| element_header(&line).is_none());
-        let per_pair = *per_pair.get_or_insert(more_follow);
+        let mut row = vec![radial(arrays, 1.0, format!("the density of {symbol}"))?];
         for other in &symbols[1..] {
-            row.push(if per_pair {
-                radial(lines, format!("the density of {symbol} at {other}"))?
-            } else {
-                row[0].clone()
+            row.push(match arrays.layout.has_pair_densities {
+                true => radial(arrays, 1.0, format!("the density of {symbol} at {other}"))?,
+                false => row[0].clone(),
             });
         }
         densities.push(row);
     }
     let mut lower: Vec<Vec<Spline>> = Vec::new();
     for a in 0..count {
-        let row = (0..=a)
-            .map(|b| radial(lines, format!("the pair function {}-{}", symbols[a], symbols[b])));
+        let row = (0..=a).map(|b| {
+            radial(arrays, unit, format!("the pair function {}-{}", symbols[a], symbols[b]))
+        });
         lower.push(row.collect::<Result<_>>()?);
     }
     let pairs = (0..count)

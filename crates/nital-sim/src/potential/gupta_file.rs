@@ -6,7 +6,8 @@ use std::path::Path;
 use nital_core::{Error, Result, ensure, invalid};
 use serde::Deserialize;
 
-use super::{Form, Gupta, GuptaPair, Potential};
+use super::Potential;
+use crate::embedded::{EmbeddedAtom, Form, Gupta, GuptaPair};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,7 +37,7 @@ pub fn builtin(set: &str, name: &str, citation: &str) -> Result<Potential> {
     assemble(name, citation, rows.filter(|row| row.0 == set).map(|(_, key, pair)| (key, pair)))
 }
 
-pub(super) fn assemble(
+fn assemble(
     name: &str,
     citation: &str,
     entries: impl IntoIterator<Item = (String, GuptaPair)>,
@@ -67,5 +68,5 @@ pub(super) fn assemble(
     }
     ensure!(!pairs.is_empty(), "there are no pairs");
     let form = Form::Gupta(Gupta::new(elements.len(), &pairs));
-    Potential::with_standard_masses(name, citation, elements, form)
+    EmbeddedAtom::potential(name, citation, elements, None, form)
 }

@@ -3,14 +3,34 @@
 use std::path::Path;
 use std::sync::Mutex;
 
+use nital_core::{Result, invalid};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::Potential;
+use super::{Builtin, Potential, Source};
+
+impl Potential {
+    fn text(&self) -> Option<&str> {
+        match &self.source {
+            Source::Text(text) => Some(text),
+            Source::Builtin | Source::Code => None,
+        }
+    }
+}
+
+fn rebuild(name: &str, text: Option<String>) -> Result<Potential> {
+    match (text, Builtin::named(name)) {
+        (Some(text), _) => Potential::parse(Path::new(name), text.into()),
+        (None, Some(builtin)) => builtin.load(),
+        (None, None) => Err(invalid!(
+            "the potential {name} was a calculator of the program that made this run, and is not stored"
+        )),
+    }
+}
 
 impl Serialize for Potential {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        (&self.name, self.text.as_deref(), &self.elements).serialize(serializer)
+        (&self.name, self.text(), &self.elements).serialize(serializer)
     }
 }
 
@@ -21,14 +41,8 @@ impl<'de> Deserialize<'de> for Potential {
         let (name, text, elements) =
             <(String, Option<String>, Vec<String>)>::deserialize(deserializer)?;
         let mut last = LAST.lock().map_err(D::Error::custom)?;
-        let whole = match (
-            last.take().filter(|last| last.name == name && last.text.as_deref() == text.as_deref()),
-            text,
-        ) {
-            (Some(known), _) => Ok(known),
-            (None, Some(text)) => Potential::parse(Path::new(&name), text.into()),
-            (None, None) => Potential::load(&name),
-        };
-        last.insert(whole.map_err(D::Error::custom)?).select(&elements).map_err(D::Error::custom)
+        let known = last.take().filter(|last| last.name == name && last.text() == text.as_deref());
+        let whole = known.map_or_else(|| rebuild(&name, text), Ok).map_err(D::Error::custom)?;
+        last.insert(whole).select(&elements).map_err(D::Error::custom)
     }
 }

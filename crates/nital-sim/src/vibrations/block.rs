@@ -5,8 +5,8 @@ use nital_core::{Matrix, Result, Vector, ensure};
 use rayon::prelude::*;
 
 use super::saddle;
-use crate::Hessian;
-use crate::calculator::lanes::{LANES, Line};
+use crate::embedded::lanes::{LANES, Line};
+use crate::embedded::{PairHessian, PairTerm};
 use crate::pairs::TASK;
 
 /// Sixteen vectors for each atom.
@@ -91,8 +91,8 @@ pub(super) fn remove_translation(block: &mut Block, weights: &[f32]) {
 }
 
 impl BlockHessian {
-    pub fn new(hessian: &Hessian) -> Self {
-        let narrow = |bond: &crate::Bond| Spring {
+    pub fn new(hessian: &PairHessian) -> Self {
+        let narrow = |bond: &PairTerm| Spring {
             other: bond.other as u32,
             direction: bond.direction.cast().into(),
             along: (bond.radial - bond.tangential) as f32,

@@ -3,11 +3,10 @@
 use faer::{MatRef, Side};
 use nalgebra::{DMatrix, DVector};
 use nital_core::units::ACCELERATION;
-use nital_core::{Result, Vector, defaults, invalid};
+use nital_core::{Result, Silent, Vector, invalid};
 
-use crate::calculator::Outside;
-use crate::minimize::{RelaxSettings, add_scaled, relax};
-use crate::{Hessian, System, max_norm};
+use crate::minimize::{MinimizerSettings, add_scaled, minimize};
+use crate::{System, max_norm};
 
 /// Squared frequencies within this fraction of the highest count as zero.
 const FLAT: f64 = 1e-7;
@@ -27,10 +26,7 @@ pub struct Minimum {
 /// The mass-weighted Hessian with the rigid motions raised to the top of the spectrum, and their number.
 fn dynamical_matrix(system: &System, positions: &[Vector]) -> Result<(DMatrix<f64>, usize)> {
     let roots = DVector::from_fn(3 * system.len(), |row, _| system.masses[row / 3].sqrt());
-    let hessian = match Outside::of(system) {
-        Some(outside) => outside.hessian(positions, None)?,
-        None => Hessian::new(system, positions, None)?.assemble()?,
-    };
+    let hessian = system.hessian(positions, None)?.assemble()?;
     let mut matrix = hessian.component_div(&(&roots * roots.transpose())) * ACCELERATION;
     let (top, mut rigid) =
         (2.0 * matrix.abs().column_sum().max().max(1.0), Vec::<DVector<f64>>::new());
@@ -52,12 +48,12 @@ impl Minimum {
     /// Relaxes in f64, and goes on downhill from any saddle.
     pub fn nearest(system: &System, positions: &[Vector]) -> Result<Minimum> {
         let (mut positions, settings) =
-            (positions.to_vec(), RelaxSettings { tolerance: 1e-6, ..defaults() });
+            (positions.to_vec(), MinimizerSettings { tolerance: 1e-6, ..Default::default() });
         // Clusters are done side by side, each on one thread.
         faer::set_global_parallelism(faer::Par::Seq);
         let failed = |_| invalid!("the normal modes cannot be found");
         for escapes in 0..MAX_ESCAPES {
-            let relaxed = relax(system, &positions, None, &settings)?;
+            let relaxed = minimize(system, &positions, None, &settings, &Silent)?;
             positions = relaxed.positions;
             let (matrix, rigid) = dynamical_matrix(system, &positions)?;
             let view =

@@ -8,7 +8,7 @@ use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::linalg::triangular_inverse::invert_lower_triangular;
 use faer::{Accum, Mat, MatMut, MatRef, Par, Side};
-use nital_core::{Matrix, Result, ensure, invalid, random};
+use nital_core::{Matrix, Result, Vector, ensure, invalid, random};
 use rand::RngExt;
 use rayon::prelude::*;
 
@@ -20,12 +20,11 @@ const PIN: f64 = 1.0;
 const WIDTH: usize = 24;
 const TOLERANCE: f64 = 1e-4;
 
+/// Adds the three columns of one atom, as a 3 × 3 block for each atom.
+pub(crate) type AddColumns<'a> = dyn Fn(usize, &mut [Matrix]) + Sync + 'a;
+
 /// L⁻¹, where L Lᵀ is the pinned Hessian. Upper triangles are never touched, and take no memory.
-fn inverse_factor(
-    add_columns: impl Fn(usize, &mut [Matrix]) + Sync,
-    atoms: usize,
-    par: Par,
-) -> Result<Vec<f32>> {
+fn inverse_factor(add_columns: &AddColumns, atoms: usize, par: Par) -> Result<Vec<f32>> {
     let size = 3 * atoms;
     let mut factor = vec![0.0f32; size * size];
     factor.par_chunks_mut(3 * size).enumerate().for_each(|(atom, columns)| {
@@ -53,6 +52,28 @@ fn inverse_factor(
         par,
     );
     Ok(inverse)
+}
+
+/// H⁺ f for each of `forces`, from the whole matrix.
+pub(crate) fn solve_whole(
+    add_columns: &AddColumns,
+    forces: &[Vec<Vector>],
+) -> Result<Vec<Vec<Vector>>> {
+    let Some(atoms) = forces.first().map(Vec::len) else { return Ok(Vec::new()) };
+    let size = 3 * atoms;
+    let inverse = inverse_factor(add_columns, atoms, Par::Seq)?;
+    let column = |index: usize| inverse[index * size..][index..size].iter().map(|&x| f64::from(x));
+    let solve = |force: &Vec<Vector>| {
+        let mean = force.iter().sum::<Vector>() / atoms as f64;
+        let mut halfway = vec![0.0; size];
+        for index in 0..size {
+            let pull = (force[index / 3] - mean)[index % 3];
+            halfway[index..].iter_mut().zip(column(index)).for_each(|(sum, x)| *sum += x * pull);
+        }
+        let entry = |index: usize| column(index).zip(&halfway[index..]).map(|(a, b)| a * b).sum();
+        (0..atoms).map(|atom| Vector::from_fn(|axis, _| entry(3 * atom + axis))).collect()
+    };
+    Ok(forces.par_iter().map(solve).collect())
 }
 
 /// The eigenvectors of the `count` highest eigenvalues of a symmetric operator, within the space
@@ -116,9 +137,8 @@ impl Softness {
     /// The most atoms, at which this takes about 1.5 GB.
     pub const MAX_DENSE_ATOMS: usize = 6000;
 
-    /// `add_columns` is as [`crate::Hessian::add_columns`].
-    pub fn exact(
-        add_columns: impl Fn(usize, &mut [Matrix]) + Sync,
+    pub(crate) fn exact(
+        add_columns: &AddColumns,
         masses: &[f64],
         modes: usize,
     ) -> Result<Softness> {
@@ -182,6 +202,6 @@ impl Softness {
         )?;
         let participation =
             (0..atoms).map(|atom| found.subrows(3 * atom, 3).squared_norm_l2()).collect();
-        Ok(Softness { compliance, participation, errors: [0.0; 2] })
+        Ok(Softness { compliance, participation, errors: None })
     }
 }

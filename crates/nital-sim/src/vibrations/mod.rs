@@ -9,6 +9,7 @@ use nital_core::{Error, invalid};
 
 pub use block::BlockHessian;
 pub use cluster::Minimum;
+pub(crate) use dense::solve_whole;
 
 /// For each atom of a periodic solid.
 pub struct Softness {
@@ -16,8 +17,24 @@ pub struct Softness {
     pub compliance: Vec<f64>,
     /// Its squared amplitude, summed over the lowest mass-weighted modes, without translations.
     pub participation: Vec<f64>,
-    /// The relative standard errors of the two, as root mean squares; zero from the whole matrix.
-    pub errors: [f64; 2],
+    /// The relative standard errors of the two, as root mean squares, if they are estimates.
+    pub errors: Option<[f64; 2]>,
+}
+
+pub struct SoftnessRequest<'a> {
+    pub masses: &'a [f64],
+    /// How many of the lowest modes the participation sums over.
+    pub modes: usize,
+    /// Estimate from this many random vectors, where the potential allows it.
+    pub probes: Option<usize>,
+    pub seed: u64,
+}
+
+impl SoftnessRequest<'_> {
+    /// Those asked for, or some where the whole matrix would be too large.
+    pub(crate) fn probes_needed(&self) -> Option<usize> {
+        self.probes.or((self.masses.len() > Softness::MAX_DENSE_ATOMS).then_some(256))
+    }
 }
 
 fn saddle() -> Error {

@@ -11,7 +11,7 @@ use rand::RngExt;
 
 use super::block::{Block, BlockHessian, combine, dot, remove_translation};
 use super::{Softness, saddle};
-use crate::calculator::lanes::{LANES, Line};
+use crate::embedded::lanes::{LANES, Line};
 
 /// It resolves eigenvalues down to about (3/DEGREE)² of the highest.
 const DEGREE: usize = 400;
@@ -135,8 +135,8 @@ impl Softness {
 
         // For each atom and measure, the sum of the probes' estimates and of their squares.
         let mut sums = vec![[[0.0; 2]; 2]; masses.len()];
-        let inverses: Vec<_> =
-            hessian.diagonal.iter().map(|block| block.try_inverse().unwrap_or_default()).collect();
+        let invert = |block| nital_core::invert(block, "the stiffness of an atom in its cage");
+        let inverses = hessian.diagonal.iter().map(invert).collect::<Result<Vec<_>>>()?;
         for _ in 0..blocks {
             progress.check()?;
             let (mut filtered, mut force) = ([hessian.zeros(), hessian.zeros()], hessian.zeros());
@@ -181,6 +181,6 @@ impl Softness {
         };
         let scale = modes as f64 / participation.iter().sum::<f64>();
         participation.iter_mut().for_each(|share| *share *= scale);
-        Ok(Softness { compliance, participation, errors: [error(0), error(1)] })
+        Ok(Softness { compliance, participation, errors: Some([error(0), error(1)]) })
     }
 }

@@ -1,6 +1,6 @@
 //! Potentials made of r⁻¹² and r⁻⁶, for one element and without a cutoff.
 
-use super::{Functions, Jet, root_embedding};
+use super::functions::{Functions, Jet, root_embedding};
 
 /// φ = `repulsion` r⁻¹² − `attraction` r⁻⁶, f = `density` r⁻⁶ and F = −√ρ.
 #[derive(Clone, Copy)]

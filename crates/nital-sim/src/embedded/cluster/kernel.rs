@@ -8,8 +8,8 @@ use fearless_simd::{f32x16, mask32x16, prelude::*};
 use nital_core::Vector;
 
 use super::pairs::PairKernel;
-use crate::System;
-use crate::calculator::lanes::{LANES, Line, sum_each};
+use crate::embedded::EmbeddedAtoms;
+use crate::embedded::lanes::{LANES, Line, sum_each};
 
 /// The coordinate of an empty slot, and the r² within which a pair counts where nothing cuts it off.
 const FAR: f32 = 1e6;
@@ -33,9 +33,9 @@ struct Meeting {
     start: u32,
 }
 
-pub struct Kernel<'a, K: PairKernel> {
+pub struct Kernel<K: PairKernel> {
     pub form: K,
-    system: &'a System,
+    system: EmbeddedAtoms,
     segments: Vec<Segment<K::Pair>>,
     slot_of: Vec<usize>,
     /// By slot.
@@ -56,10 +56,10 @@ fn load<S: Simd>(simd: S, values: &[f32], start: usize) -> f32x16<S> {
     f32x16::from_slice(simd, &values[start..start + LANES])
 }
 
-impl<'a, K: PairKernel> Kernel<'a, K> {
-    pub fn new(system: &'a System, form: K) -> Self {
+impl<K: PairKernel> Kernel<K> {
+    pub fn new(system: &EmbeddedAtoms, form: K) -> Self {
         let (mut slot_of, mut ranges, mut slots) = (vec![0; system.len()], Vec::new(), 0);
-        for element in 0..system.potential.elements.len() {
+        for element in 0..system.elements {
             let first = slots;
             for atom in (0..system.len()).filter(|&atom| system.kinds[atom] == element) {
                 slot_of[atom] = slots;
@@ -72,8 +72,7 @@ impl<'a, K: PairKernel> Kernel<'a, K> {
         for (later, atoms) in ranges.iter().enumerate() {
             for (earlier, others) in ranges[..=later].iter().enumerate() {
                 let (pair, cutoff) = form.pair(later, earlier);
-                let reach =
-                    cutoff.min(system.potential.functions().cutoff()).powi(2).min(REACH) as f32;
+                let reach = cutoff.min(system.functions().cutoff()).powi(2).min(REACH) as f32;
                 segments.push(Segment {
                     pair,
                     reach,
@@ -85,7 +84,7 @@ impl<'a, K: PairKernel> Kernel<'a, K> {
         let pairs = system.len() * system.len() / 2 + LANES * (segments.len() + 1);
         Kernel {
             form,
-            system,
+            system: system.clone(),
             segments,
             slot_of,
             coordinates: [(); 3].map(|()| vec![FAR; slots]),
@@ -234,9 +233,8 @@ impl<'a, K: PairKernel> Kernel<'a, K> {
             }
         }
         if !K::ANALYTIC {
-            for (&slot, &kind) in self.slot_of.iter().zip(&self.system.kinds) {
-                let embedding =
-                    self.system.potential.functions().embedding(kind, self.slopes[slot].into());
+            for (&slot, &kind) in self.slot_of.iter().zip(&*self.system.kinds) {
+                let embedding = self.system.functions().embedding(kind, self.slopes[slot].into());
                 energy += embedding[0];
                 self.slopes[slot] = embedding[1] as f32;
             }

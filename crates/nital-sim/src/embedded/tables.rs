@@ -6,7 +6,7 @@
 use fearless_simd::{f32x16, i32x16, prelude::*, u32x16};
 use nalgebra::{Matrix4, Vector4};
 
-use crate::potential::{Functions, Potential};
+use crate::embedded::{EmbeddedAtoms, Functions};
 
 /// Pieces from zero to the cutoff. One more, all zeros, serves everything beyond.
 const PIECES: u32 = 1023;
@@ -31,8 +31,9 @@ pub struct Tables {
 }
 
 impl Tables {
-    pub fn new(potential: &Potential) -> Tables {
-        let (functions, elements) = (potential.functions(), potential.elements.len());
+    pub fn new(system: &EmbeddedAtoms) -> Tables {
+        let functions = system.functions();
+        let elements = system.elements;
         let width = functions.cutoff().powi(2) / f64::from(PIECES);
         let nodes = Vector4::from_fn(|node, _| {
             (1.0 - (std::f64::consts::PI * (node as f64 + 0.5) / 4.0).cos()) / 2.0

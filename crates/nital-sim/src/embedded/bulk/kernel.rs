@@ -11,8 +11,8 @@ use nital_core::Matrix;
 
 use super::layout::Patch;
 use super::lists::Lists;
-use crate::calculator::lanes::{LANES, Line, Row, gather, look_up, scatter_add, sum_each};
-use crate::calculator::tables::{PAIR_STRIDE, Tables};
+use crate::embedded::lanes::{LANES, Line, Row, gather, look_up, scatter_add, sum_each};
+use crate::embedded::tables::{PAIR_STRIDE, Tables};
 
 /// Vectors that go through one stage before the next begins. Short chains of dependent loads
 /// overlap better than one long one.

@@ -7,33 +7,34 @@ mod pairs;
 use fearless_simd::{Level, dispatch};
 use nital_core::{Cell, Result, Vector};
 
+use super::Exact;
 use super::tables::Tables;
-use super::{Calculator, Exact, Totals, Wanted};
-use crate::System;
-use crate::potential::{Form, Gupta, Power};
+use crate::embedded::EmbeddedAtoms;
+use crate::embedded::{Form, Gupta, Power};
+use crate::{Calculator, Totals, Wanted};
 use kernel::Kernel;
 
-enum AnyKernel<'a> {
-    Gupta(Kernel<'a, Gupta>),
-    Power(Kernel<'a, Power>),
-    Table(Kernel<'a, Tables>),
+enum AnyKernel {
+    Gupta(Kernel<Gupta>),
+    Power(Kernel<Power>),
+    Table(Kernel<Tables>),
 }
 
-pub struct Cluster<'a> {
-    kernel: AnyKernel<'a>,
+pub struct Cluster {
+    kernel: AnyKernel,
     level: Level,
     /// For a call with two atoms closer than the tables resolve.
-    exact: Exact<'a>,
+    exact: Exact,
 }
 
-impl<'a> Cluster<'a> {
+impl Cluster {
     pub const MAX_ATOMS: usize = 1500;
 
-    pub fn new(system: &'a System) -> Self {
-        let kernel = match &system.potential.form {
+    pub fn new(system: &EmbeddedAtoms) -> Self {
+        let kernel = match &*system.form {
             Form::Gupta(gupta) => AnyKernel::Gupta(Kernel::new(system, gupta.clone())),
             Form::Power(power) => AnyKernel::Power(Kernel::new(system, *power)),
-            Form::Eam(_) => AnyKernel::Table(Kernel::new(system, Tables::new(&system.potential))),
+            Form::Eam(_) => AnyKernel::Table(Kernel::new(system, Tables::new(system))),
         };
         Cluster { kernel, level: Level::new(), exact: Exact::new(system) }
     }
@@ -44,7 +45,7 @@ impl<'a> Cluster<'a> {
     }
 }
 
-impl Calculator for Cluster<'_> {
+impl Calculator for Cluster {
     fn compute(
         &mut self,
         positions: &[Vector],

@@ -4,9 +4,9 @@ use std::f64::consts::LOG2_E;
 
 use fearless_simd::{f32x16, prelude::*};
 
-use crate::calculator::lanes::look_up;
-use crate::calculator::tables::{PAIR_STRIDE, Tables};
-use crate::potential::{Gupta, Power};
+use crate::embedded::lanes::look_up;
+use crate::embedded::tables::{PAIR_STRIDE, Tables};
+use crate::embedded::{Gupta, Power};
 
 /// What pairs contribute. The densities are those at the first element and at the second, each
 /// as a value and a slope. Slopes are divided by r.

@@ -4,7 +4,7 @@
 
 use serde::Deserialize;
 
-use super::{Functions, Jet, root_embedding};
+use super::functions::{Functions, Jet, root_embedding};
 
 /// Without a cutoff, a pair counts until both its terms have fallen by e⁻³⁰.
 const DECAYS: f64 = 30.0;
@@ -77,7 +77,7 @@ pub struct Gupta {
 }
 
 impl Gupta {
-    pub(super) fn new(elements: usize, pairs: &[([usize; 2], GuptaPair)]) -> Gupta {
+    pub(crate) fn new(elements: usize, pairs: &[([usize; 2], GuptaPair)]) -> Gupta {
         let mut terms = vec![vec![[Term::default(); 2]; elements]; elements];
         for &([a, b], pair) in pairs {
             terms[a][b] =
@@ -88,7 +88,7 @@ impl Gupta {
     }
 
     /// Fails with a pair that has no parameters.
-    pub(super) fn select(&self, chosen: &[usize]) -> Result<Gupta, [usize; 2]> {
+    pub(crate) fn select(&self, chosen: &[usize]) -> Result<Gupta, [usize; 2]> {
         let entry = |a: usize, b: usize| {
             Some(self.terms[a][b]).filter(|terms| terms[0].size > 0.0).ok_or([a, b])
         };

@@ -11,11 +11,12 @@ use fearless_simd::{Level, dispatch};
 use nital_core::{Cell, Matrix, Result, Vector};
 use rayon::prelude::*;
 
+use super::Exact;
 use super::lanes::Row;
 use super::tables::Tables;
-use super::{Calculator, Exact, Totals, Wanted};
-use crate::System;
-use crate::potential::{Functions, with_functions};
+use crate::embedded::EmbeddedAtoms;
+use crate::embedded::{Functions, with_functions};
+use crate::{Calculator, Totals, Wanted};
 use kernel::{Local, Pass};
 use layout::{Layout, PATCH, Patch, TURN};
 
@@ -25,8 +26,8 @@ const MAX_ELEMENTS: usize = 16;
 /// As a fraction of the cutoff.
 const SKIN: f64 = 0.15;
 
-pub struct Bulk<'a> {
-    system: &'a System,
+pub struct Bulk {
+    system: EmbeddedAtoms,
     tables: Tables,
     level: Level,
     layout: Option<Layout>,
@@ -35,19 +36,18 @@ pub struct Bulk<'a> {
     sums: Vec<Row>,
     locals: Vec<Local>,
     /// For the rare step on which two atoms are closer than the tables resolve.
-    exact: Exact<'a>,
+    exact: Exact,
 }
 
-impl<'a> Bulk<'a> {
-    pub fn suits(system: &System) -> bool {
-        system.potential.functions().cutoff() <= MAX_CUTOFF
-            && system.potential.elements.len() <= MAX_ELEMENTS
+impl Bulk {
+    pub fn suits(system: &EmbeddedAtoms) -> bool {
+        system.functions().cutoff() <= MAX_CUTOFF && system.elements <= MAX_ELEMENTS
     }
 
-    pub fn new(system: &'a System) -> Self {
+    pub fn new(system: &EmbeddedAtoms) -> Self {
         Bulk {
-            system,
-            tables: Tables::new(&system.potential),
+            system: system.clone(),
+            tables: Tables::new(system),
             level: Level::new(),
             layout: None,
             packed: vec![[0.0; 4]; system.len()],
@@ -93,7 +93,7 @@ fn embed(
     rows.iter_mut().zip(densities).map(embed).sum()
 }
 
-impl Calculator for Bulk<'_> {
+impl Calculator for Bulk {
     fn compute(
         &mut self,
         positions: &[Vector],
@@ -101,7 +101,8 @@ impl Calculator for Bulk<'_> {
         forces: &mut [Vector],
         wanted: Wanted,
     ) -> Result<Totals> {
-        let (system, cutoff) = (self.system, self.system.potential.functions().cutoff());
+        let system = &self.system;
+        let cutoff = system.functions().cutoff();
         let layout = match self.layout.take().filter(|layout| layout.anchor.holds(positions, cell))
         {
             Some(layout) => layout,
@@ -109,10 +110,8 @@ impl Calculator for Bulk<'_> {
         };
         let layout = &*self.layout.insert(layout);
         let steps = layout.anchor.deformation(cell) * layout.vectors / TURN;
-        let (inverse, element_mask) = (
-            steps.try_inverse().unwrap_or_default(),
-            self.tables.elements.next_power_of_two() as u32 - 1,
-        );
+        let inverse = nital_core::invert(&steps, "the cell")?;
+        let element_mask = self.tables.elements.next_power_of_two() as u32 - 1;
         self.packed.par_iter_mut().zip(&layout.atom_of).with_min_len(4 * PATCH).for_each(
             |(row, &atom)| {
                 // Adding 1.5 × 2⁵² leaves the nearest whole number in the lowest bits.
@@ -152,7 +151,7 @@ impl Calculator for Bulk<'_> {
         }
         let embed_patch = |(patch, (sums, rows)): (usize, (&mut [Row], &mut [Row]))| {
             merge(layout, &self.locals, patch, sums);
-            with_functions!(&system.potential.form, functions => embed(functions, element_mask, sums, rows))
+            with_functions!(&*system.form, functions => embed(functions, element_mask, sums, rows))
         };
         let embeddings: Vec<f64> = self
             .sums

@@ -11,7 +11,7 @@ use nital_core::{Cell, Matrix, Result, Vector, ensure};
 use rayon::prelude::*;
 
 use super::lists::Lists;
-use crate::calculator::lanes::LANES;
+use crate::embedded::lanes::LANES;
 use crate::pairs::{Anchor, image};
 
 /// Slots per patch.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Functions, Jet};
+use super::functions::{Functions, Jet};
 
 /// Cubic Hermite pieces on an even grid from zero.
 #[derive(Clone)]
@@ -14,7 +14,7 @@ pub struct Spline {
 
 impl Spline {
     /// Slopes come from five points, from three next to the ends, and from two at them.
-    pub(super) fn new(y: &[f64], step: f64) -> Spline {
+    pub(crate) fn new(y: &[f64], step: f64) -> Spline {
         let last = y.len() - 1;
         let slope = |i: usize| match i {
             0 => y[1] - y[0],
@@ -49,18 +49,18 @@ impl Spline {
 
 #[derive(Clone)]
 pub struct Eam {
-    pub(super) embeddings: Vec<Spline>,
+    pub(crate) embeddings: Vec<Spline>,
     /// Indexed by the element that gives the density, then by the one that feels it.
-    pub(super) densities: Vec<Vec<Spline>>,
+    pub(crate) densities: Vec<Vec<Spline>>,
     /// rφ, as the files hold it.
-    pub(super) pairs: Vec<Vec<Spline>>,
+    pub(crate) pairs: Vec<Vec<Spline>>,
     /// F continues in a straight line from here.
-    pub(super) max_density: f64,
-    pub(super) cutoff: f64,
+    pub(crate) max_density: f64,
+    pub(crate) cutoff: f64,
 }
 
 impl Eam {
-    pub(super) fn select(&self, chosen: &[usize]) -> Eam {
+    pub(crate) fn select(&self, chosen: &[usize]) -> Eam {
         let pick = |row: &[Spline]| chosen.iter().map(|&element| row[element].clone()).collect();
         let square =
             |table: &[Vec<Spline>]| chosen.iter().map(|&element| pick(&table[element])).collect();

@@ -2,7 +2,7 @@
 
 use fearless_simd::{mask32x16, prelude::*, u32x16};
 
-use crate::calculator::lanes::LANES;
+use crate::embedded::lanes::LANES;
 
 /// An entry is four times a neighbour's index among the patch's members, on which the kernels'
 /// safety rests. An atom itself fills up its last vector.

@@ -1,51 +1,36 @@
 //! The plain f64 calculator. It gives every reported value, and is the reference for the kernels.
 
 use nital_core::neighbors::{NeighborSearch, Query};
-use nital_core::{Cell, Matrix, Result, Vector, ensure};
+use nital_core::{Cell, Matrix, Result, Vector};
 use rayon::prelude::*;
 
-use super::{Calculator, Totals, Wanted};
-use crate::System;
+use crate::embedded::EmbeddedAtoms;
+use crate::embedded::{Functions, Jet, with_functions};
 use crate::pairs::{Anchor, TASK, frame_of, image};
-use crate::potential::{Functions, Jet, with_functions};
+use crate::{AtomValues, Calculator, Totals, Wanted};
 
 const SKIN: f64 = 0.4;
 /// What stands in for no cutoff, in Å.
 const EVERYTHING: f64 = 1e5;
 
-pub struct Exact<'a> {
-    system: &'a System,
+pub struct Exact {
+    system: EmbeddedAtoms,
     anchor: Option<Anchor>,
     /// For each atom its neighbours, and the cell vectors to add to each.
     lists: Vec<Vec<(u32, [i32; 3])>>,
 }
 
-#[derive(Clone, Copy, Default)]
-pub struct AtomValues {
-    /// F(ρ) and half of each of its pairs.
-    pub energy: f64,
-    pub force: Vector,
-    /// Half of r ⊗ f of each of its pairs, in eV.
-    pub virial: Matrix,
-}
-
-impl<'a> Exact<'a> {
-    pub fn new(system: &'a System) -> Self {
-        Exact { system, anchor: None, lists: Vec::new() }
+impl Exact {
+    pub fn new(system: &EmbeddedAtoms) -> Self {
+        Exact { system: system.clone(), anchor: None, lists: Vec::new() }
     }
 
     fn cutoff(&self) -> f64 {
-        self.system.potential.functions().cutoff().min(EVERYTHING)
+        self.system.functions().cutoff().min(EVERYTHING)
     }
 
     /// Brings the lists up to date.
     pub(crate) fn prepare(&mut self, positions: &[Vector], cell: Option<&Cell>) -> Result<()> {
-        let potential = &self.system.potential;
-        ensure!(
-            potential.external.is_none(),
-            "this needs the analytic terms of a built-in potential or a file, which {} lacks",
-            potential.name
-        );
         if !self.anchor.as_ref().is_some_and(|anchor| anchor.holds(positions, cell)) {
             let anchor = Anchor::new(positions, cell, self.cutoff(), SKIN)?;
             let inverse = cell.map_or(Matrix::zeros(), Cell::inverse);
@@ -104,14 +89,14 @@ impl<'a> Exact<'a> {
         (0..positions.len()).into_par_iter().with_min_len(TASK).map(embed).collect()
     }
 
-    pub fn per_atom(
+    fn evaluate_atoms(
         &mut self,
         positions: &[Vector],
         cell: Option<&Cell>,
     ) -> Result<Vec<AtomValues>> {
         self.prepare(positions, cell)?;
         Ok(
-            with_functions!(&self.system.potential.form, functions => self.evaluate(functions, positions, cell)),
+            with_functions!(&*self.system.form, functions => self.evaluate(functions, positions, cell)),
         )
     }
 
@@ -141,7 +126,7 @@ impl<'a> Exact<'a> {
     }
 }
 
-impl Calculator for Exact<'_> {
+impl Calculator for Exact {
     fn compute(
         &mut self,
         positions: &[Vector],
@@ -150,12 +135,20 @@ impl Calculator for Exact<'_> {
         _: Wanted,
     ) -> Result<Totals> {
         let mut totals = Totals::default();
-        for (force, values) in forces.iter_mut().zip(self.per_atom(positions, cell)?) {
+        for (force, values) in forces.iter_mut().zip(self.evaluate_atoms(positions, cell)?) {
             *force = values.force;
             totals.energy += values.energy;
             totals.virial += values.virial;
         }
         Ok(totals)
+    }
+
+    fn per_atom(
+        &mut self,
+        positions: &[Vector],
+        cell: Option<&Cell>,
+    ) -> Result<Option<Vec<AtomValues>>> {
+        self.evaluate_atoms(positions, cell).map(Some)
     }
 
     fn rounding(&self) -> f64 {

@@ -1,22 +1,9 @@
 //! From positions to energy and forces.
 
-mod bulk;
-mod cluster;
-mod exact;
-pub(crate) mod lanes;
-mod outside;
-mod tables;
-
-use clap::ValueEnum;
 use nital_core::{Cell, Matrix, Result, Vector};
 use serde::{Deserialize, Serialize};
 
-pub use bulk::Bulk;
-pub use cluster::Cluster;
-pub use exact::{AtomValues, Exact};
-pub use outside::Outside;
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Precision {
     /// Pairs in f32 on compact tables; positions and totals in f64
@@ -44,6 +31,17 @@ pub struct Totals {
     pub virial: Matrix,
 }
 
+/// One atom's share of the totals.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct AtomValues {
+    pub energy: f64,
+    pub force: Vector,
+    /// Half of r ⊗ f of each of its pairs, in eV.
+    pub virial: Matrix,
+}
+
+/// Gives the energy and forces of one set of atoms. It lives across calls, so that it can keep
+/// its neighbour lists.
 pub trait Calculator: Send {
     /// Overwrites `forces`. Positions need not be inside the cell.
     fn compute(
@@ -53,6 +51,21 @@ pub trait Calculator: Send {
         forces: &mut [Vector],
         wanted: Wanted,
     ) -> Result<Totals>;
+
+    /// Each atom's energy, force and virial, if the potential shares those out.
+    fn per_atom(&mut self, _: &[Vector], _: Option<&Cell>) -> Result<Option<Vec<AtomValues>>> {
+        Ok(None)
+    }
+
+    /// Each atom's energy alone, which more potentials can give.
+    fn atom_energies(
+        &mut self,
+        positions: &[Vector],
+        cell: Option<&Cell>,
+    ) -> Result<Option<Vec<f64>>> {
+        let atoms = self.per_atom(positions, cell)?;
+        Ok(atoms.map(|atoms| atoms.iter().map(|atom| atom.energy).collect()))
+    }
 
     /// The relative rounding error of one atom's energy.
     fn rounding(&self) -> f64;

@@ -1,0 +1,138 @@
+//! The embedded-atom forms as a [`ForceField`].
+
+use std::any::Any;
+use std::sync::Arc;
+
+use nital_core::{Cell, Result, Vector, invalid};
+
+use super::{
+    Bulk, Cluster, Exact, Form, Functions, PairHessian, scales, substitution, with_functions,
+};
+use crate::potential::{ForceField, standard_masses};
+use crate::{Calculator, Hessian, Potential, Precision, Scales, Surroundings, System};
+
+pub struct EmbeddedAtom {
+    /// For messages.
+    name: String,
+    elements: Vec<String>,
+    masses: Vec<f64>,
+    form: Arc<Form>,
+}
+
+/// The functions, and which element each atom is: all that a kernel needs.
+#[derive(Clone)]
+pub struct EmbeddedAtoms {
+    pub form: Arc<Form>,
+    /// The number of elements.
+    pub elements: usize,
+    pub kinds: Arc<[usize]>,
+}
+
+impl EmbeddedAtoms {
+    /// `None` if the system's potential has another form.
+    pub fn of(system: &System) -> Option<EmbeddedAtoms> {
+        let any: &dyn Any = system.potential.force_field();
+        any.downcast_ref::<EmbeddedAtom>().map(|own| own.bind(system))
+    }
+
+    pub fn functions(&self) -> &dyn Functions {
+        with_functions!(&*self.form, functions => functions)
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.kinds.len()
+    }
+}
+
+impl EmbeddedAtom {
+    /// Without `masses`, the elements have their standard ones.
+    pub(crate) fn potential(
+        name: &str,
+        citation: &str,
+        elements: Vec<String>,
+        masses: Option<Vec<f64>>,
+        form: Form,
+    ) -> Result<Potential> {
+        let masses = masses.map_or_else(|| standard_masses(&elements), Ok)?;
+        let own = EmbeddedAtom { name: name.to_owned(), elements, masses, form: Arc::new(form) };
+        Potential::new(name, citation, Arc::new(own))
+    }
+
+    fn bind(&self, system: &System) -> EmbeddedAtoms {
+        EmbeddedAtoms {
+            form: self.form.clone(),
+            elements: self.elements.len(),
+            kinds: system.kinds.as_slice().into(),
+        }
+    }
+
+    fn index_of(&self, symbol: &String) -> Result<usize> {
+        self.elements.iter().position(|known| known == symbol).ok_or_else(|| {
+            let covered = self.elements.join(", ");
+            invalid!("the potential {} has no {symbol}; it covers {covered}", self.name)
+        })
+    }
+}
+
+impl ForceField for EmbeddedAtom {
+    fn elements(&self) -> &[String] {
+        &self.elements
+    }
+
+    fn masses(&self) -> Result<Vec<f64>> {
+        Ok(self.masses.clone())
+    }
+
+    fn select(&self, symbols: &[String]) -> Result<Arc<dyn ForceField>> {
+        let chosen: Vec<usize> =
+            symbols.iter().map(|symbol| self.index_of(symbol)).collect::<Result<_>>()?;
+        let lacks_pair = |pair: [usize; 2]| {
+            let [a, b] = pair.map(|element| &self.elements[element]);
+            invalid!("the potential {} has no parameters for {a}-{b}", self.name)
+        };
+        let form = match &*self.form {
+            Form::Eam(eam) => Form::Eam(eam.select(&chosen)),
+            Form::Gupta(gupta) => Form::Gupta(gupta.select(&chosen).map_err(lacks_pair)?),
+            Form::Power(power) => Form::Power(*power),
+        };
+        Ok(Arc::new(EmbeddedAtom {
+            name: self.name.clone(),
+            elements: symbols.to_vec(),
+            masses: chosen.iter().map(|&element| self.masses[element]).collect(),
+            form: Arc::new(form),
+        }))
+    }
+
+    fn cutoff(&self) -> Option<f64> {
+        Some(with_functions!(&*self.form, functions => functions.cutoff()))
+    }
+
+    fn calculator(&self, system: &System, precision: Precision) -> Box<dyn Calculator> {
+        let atoms = self.bind(system);
+        match precision {
+            Precision::Mixed if !system.periodic && system.len() <= Cluster::MAX_ATOMS => {
+                Box::new(Cluster::new(&atoms))
+            }
+            Precision::Mixed if Bulk::suits(&atoms) => Box::new(Bulk::new(&atoms)),
+            _ => Box::new(Exact::new(&atoms)),
+        }
+    }
+
+    fn hessian(
+        &self,
+        system: &System,
+        positions: &[Vector],
+        cell: Option<&Cell>,
+    ) -> Result<Box<dyn Hessian>> {
+        Ok(Box::new(PairHessian::new(&self.bind(system), positions, cell)?))
+    }
+
+    fn scales(&self, _: &Potential) -> Result<Scales> {
+        Ok(scales::of(&self.form, self.elements.len()))
+    }
+
+    fn substitution_estimates(&self, surroundings: &Surroundings) -> Vec<f64> {
+        let functions: &dyn Functions = with_functions!(&*self.form, functions => functions);
+        substitution::estimates(functions, surroundings)
+    }
+}
