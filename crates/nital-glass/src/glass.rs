@@ -1,12 +1,18 @@
+//! A sample of glass, and the checks that it is one.
+
 use nital_core::neighbors::{NeighborSearch, Query};
-use nital_core::{Cell, Frame, Progress, Result, Vector, defaults, ensure, invalid};
+use nital_core::{Cell, Frame, Progress, Result, Vector, ensure, invalid};
 use nital_descriptors::{Structure, cna};
-use nital_sim::minimize::{RelaxSettings, relax_watched};
+use nital_sim::minimize::{MinimizerSettings, minimize};
 use nital_sim::{Potential, Precision, System, Wanted, max_norm};
 use serde::{Deserialize, Serialize};
 
 /// A sample with more of its atoms in a lattice than this has crystallised.
 const CRYSTALLINE: f64 = 0.1;
+/// The points along each edge of the cell that look for vacuum, and the share of all that may have
+/// no atom within a bond's length. A bulk glass has no hole that large.
+const PROBES: usize = 32;
+const EMPTY: f64 = 0.005;
 /// The largest force, in eV/Å, of a minimised sample, and of one that the user is not told about.
 pub const RELAXED: f64 = 1e-6;
 const NEARLY_RELAXED: f64 = 1e-3;
@@ -30,8 +36,12 @@ impl Glass {
             .filter(|cell| cell.periodic == [true; 3])
             .ok_or_else(|| invalid!("a glass must be periodic along all three axes"))?;
         ensure!(frame.len() >= 20, "a glass needs at least 20 atoms");
-        let (system, mut positions) =
-            (System::of_frame(potential, frame)?, frame.positions.clone());
+        let system = System::of_frame(potential, frame)?;
+        ensure!(
+            system.fixed.is_none(),
+            "the sample has fixed atoms, and all of a glass's must be free"
+        );
+        let mut positions = frame.positions.clone();
         let mut forces = positions.clone();
         system.calculator(Precision::Double).compute(
             &positions,
@@ -45,11 +55,11 @@ impl Glass {
         }
         if force > RELAXED {
             progress.stage("Minimising", 0);
-            positions = relax_watched(
+            positions = minimize(
                 &system,
                 &positions,
                 Some(&cell),
-                &RelaxSettings { tolerance: RELAXED, ..defaults() },
+                &MinimizerSettings { tolerance: RELAXED, ..Default::default() },
                 progress,
             )?
             .positions;
@@ -110,6 +120,28 @@ impl Glass {
         peaks.sort_by(|&a, &b| values[b].total_cmp(&values[a]));
         peaks.truncate(count);
         Ok(peaks)
+    }
+
+    /// Refuses a slab, a particle or a porous sample in a periodic box.
+    pub fn check_dense(&self) -> Result<()> {
+        let search = self.search()?;
+        let mut spacings = search.map(Query::Nearest(6), |_, near| near[5].distance())?;
+        spacings.sort_by(f64::total_cmp);
+        let spacing = spacings[spacings.len() / 2];
+        let probe = |index: usize| {
+            let steps = [index % PROBES, index / PROBES % PROBES, index / PROBES / PROBES];
+            self.cell.vectors * Vector::from(steps.map(|step| step as f64 / PROBES as f64))
+        };
+        let probes: Vec<Vector> = (0..PROBES.pow(3)).map(probe).collect();
+        let is_empty =
+            search.map_points(&probes, Query::Within(spacing), |_, near| near.is_empty())?;
+        let share = is_empty.iter().filter(|&&is| is).count() as f64 / probes.len() as f64;
+        ensure!(
+            share <= EMPTY,
+            "the sample has free surfaces: {:.0}% of its cell is vacuum, and the model and the indicators are for bulk glass",
+            100.0 * share
+        );
+        Ok(())
     }
 
     pub fn check_amorphous(&self) -> Result<()> {

@@ -1,17 +1,15 @@
 //! The paper's thirteen structural indicators, and their averages over each atom's neighbours.
 
-use clap::Args;
 use nital_core::neighbors::{NeighborSearch, Query};
-use nital_core::units::BOLTZMANN;
-use nital_core::{Frame, Matrix, Progress, Result, Vector, defaults, ensure};
+use nital_core::units::{BOLTZMANN, GPA};
+use nital_core::{Frame, Progress, Result, Settings, Vector, ensure};
 use nital_descriptors::{EntropySettings, VoronoiSettings, entropy, voronoi};
-use nital_sim::calculator::Outside;
 use nital_sim::dynamics::{Dynamics, DynamicsSettings, State};
-use nital_sim::vibrations::{BlockHessian, Softness};
-use nital_sim::{Hessian, Potential, System};
-use serde::{Deserialize, Serialize};
+use nital_sim::vibrations::SoftnessRequest;
+use nital_sim::{AtomMechanics, Hessian, System};
+use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::{Glass, mechanical};
+use crate::Glass;
 
 /// With their units. The first five need no potential.
 pub const INDICATORS: [(&str, &str); 13] = [
@@ -34,40 +32,92 @@ pub const INDICATORS: [(&str, &str); 13] = [
 pub const DERIVED: [&str; 7] =
     ["cg_uniform", "cg_exponential", "cg_gaussian", "mro_mean", "mro_min", "mro_max", "mro_std"];
 
-#[derive(Args, Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct IndicatorSettings {
-    #[command(flatten)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct IndicatorParameters {
     pub voronoi: VoronoiSettings,
-    #[command(flatten)]
     pub entropy: EntropySettings,
     /// The radius of coarse graining and of medium-range order, in Å
-    #[arg(long, default_value_t = 3.8, value_name = "Å")]
     pub length: f64,
     /// The share of the modes that the participation sums over
-    #[arg(long, default_value_t = 0.01)]
     pub mode_share: f64,
     /// The temperature of the vMSD, in K
-    #[arg(long, default_value_t = 300.0, value_name = "K")]
     pub vmsd_temperature: f64,
     /// Measure the vMSD over this many ps of dynamics, in place of the harmonic one
-    #[arg(long, value_name = "PS")]
     pub vmsd_time: Option<f64>,
-    /// Estimate participation and vMSD from this many random vectors [default: exact up to 6,000 atoms, then 256]
-    #[arg(long)]
+    /// Estimate participation and vMSD from this many random vectors. `None` is exact up to 6,000 atoms, then 256
     pub probes: Option<usize>,
+}
+
+impl Default for IndicatorParameters {
+    fn default() -> Self {
+        IndicatorParameters {
+            voronoi: VoronoiSettings::default(),
+            entropy: EntropySettings::default(),
+            length: 3.8,
+            mode_share: 0.01,
+            vmsd_temperature: 300.0,
+            vmsd_time: None,
+            probes: None,
+        }
+    }
+}
+
+impl Settings for IndicatorParameters {
+    fn check(&self) -> Result<()> {
+        ensure!(
+            self.length > 0.0 && self.length < 100.0,
+            "‹length› must be above 0 and under 100 Å"
+        );
+        ensure!(
+            self.mode_share > 0.0 && self.mode_share <= 0.1,
+            "‹mode_share› must be above 0 and at most 0.1"
+        );
+        ensure!(
+            self.vmsd_temperature > 0.0
+                && self.vmsd_temperature.is_finite()
+                && self.vmsd_time.is_none_or(|time| (0.1..1e5).contains(&time)),
+            "‹vmsd_temperature› must be positive, and ‹vmsd_time› at least 0.1"
+        );
+        self.voronoi.check()?;
+        self.entropy.check()
+    }
+}
+
+/// JSON has no NaN, and holds a missing value as null.
+fn with_missing<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Vec<f64>>, D::Error> {
+    let columns = Vec::<Vec<Option<f64>>>::deserialize(deserializer)?;
+    let fill =
+        |column: Vec<Option<f64>>| column.into_iter().map(|x| x.unwrap_or(f64::NAN)).collect();
+    Ok(columns.into_iter().map(fill).collect())
+}
+
+/// The five mechanical indicators: the energy, and then stresses and moduli in GPa.
+fn mechanical_columns(atoms: Option<Vec<AtomMechanics>>, volumes: &[f64]) -> Vec<Vec<f64>> {
+    let Some(atoms) = atoms else { return vec![vec![f64::NAN; volumes.len()]; 5] };
+    let per_volume = |value: fn(&AtomMechanics) -> f64| {
+        atoms.iter().zip(volumes).map(|(atom, volume)| value(atom) * GPA / volume).collect()
+    };
+    vec![
+        atoms.iter().map(|atom| atom.energy).collect(),
+        per_volume(|atom| atom.pressure),
+        per_volume(|atom| atom.von_mises),
+        per_volume(|atom| atom.bulk_modulus),
+        per_volume(|atom| atom.shear_modulus),
+    ]
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Indicators {
     /// In the order of [`INDICATORS`]: five columns, or all.
+    #[serde(deserialize_with = "with_missing")]
     pub columns: Vec<Vec<f64>>,
     /// The relative standard errors of vMSD and participation, where they are estimates.
     pub errors: Option<[f64; 2]>,
 }
 
 impl Indicators {
-    pub fn geometric(frame: &Frame, settings: &IndicatorSettings) -> Result<Indicators> {
+    pub fn geometric(frame: &Frame, settings: &IndicatorParameters) -> Result<Indicators> {
         let search = NeighborSearch::of(frame)?;
         let cells = voronoi(frame, &search, &settings.voronoi)?;
         let column =
@@ -82,66 +132,28 @@ impl Indicators {
         Ok(Indicators { columns, errors: None })
     }
 
-    /// `frame` is the glass with the type numbers that `--radii` refers to.
+    /// `frame` is the glass with the type numbers that the radii refer to.
     pub fn all(
         glass: &Glass,
         frame: &Frame,
-        potential: &Potential,
-        settings: &IndicatorSettings,
+        system: &System,
+        hessian: &dyn Hessian,
+        settings: &IndicatorParameters,
         seed: u64,
         progress: &dyn Progress,
     ) -> Result<Indicators> {
-        ensure!(
-            settings.mode_share > 0.0 && settings.mode_share <= 0.1,
-            "--mode-share must be above 0 and at most 0.1"
-        );
-        ensure!(
-            settings.vmsd_temperature > 0.0
-                && settings.vmsd_time.is_none_or(|time| (0.1..1e5).contains(&time)),
-            "--vmsd-temperature must be positive, and --vmsd-time at least 0.1"
-        );
-        let (mut columns, system) =
-            (Indicators::geometric(frame, settings)?.columns, glass.system(potential)?);
+        let mut columns = Indicators::geometric(frame, settings)?.columns;
         let modes = (settings.mode_share * (3 * system.len() - 3) as f64 - 1e-9).ceil() as usize;
-        let mut probes =
-            settings.probes.or((system.len() > Softness::MAX_DENSE_ATOMS).then_some(256));
-        let (local, softness) = if let Some(outside) = Outside::of(&system) {
-            let matrix = outside.hessian(&glass.positions, Some(&glass.cell))?;
-            let add_columns = |atom: usize, blocks: &mut [Matrix]| {
-                (0..).zip(blocks).for_each(|(other, block)| {
-                    *block += matrix.fixed_view::<3, 3>(3 * other, 3 * atom)
-                });
-            };
-            let local = mechanical::by_differences(&outside, glass, &columns[1])?.unwrap_or_else(|| {
-                progress.warn("the calculator gives no energies of single atoms, so the five mechanical indicators are NaN");
-                vec![[f64::NAN; 5]; system.len()]
-            });
-            probes = None;
-            (local, Softness::exact(add_columns, &system.masses, modes)?)
-        } else {
-            let hessian = Hessian::new(&system, &glass.positions, Some(&glass.cell))?;
-            let softness = match probes {
-                Some(probes) => Softness::estimate(
-                    &BlockHessian::new(&hessian),
-                    &system.masses,
-                    modes,
-                    probes,
-                    seed,
-                    progress,
-                )?,
-                None => Softness::exact(
-                    |atom, blocks| hessian.add_columns(atom, blocks),
-                    &system.masses,
-                    modes,
-                )?,
-            };
-            let local = (0..system.len())
-                .map(|atom| mechanical::analytic(&system, &hessian, atom, columns[1][atom]));
-            (local.collect(), softness)
-        };
-        columns.extend((0..5).map(|index| local.iter().map(|values| values[index]).collect()));
+        let request =
+            SoftnessRequest { masses: &system.masses, modes, probes: settings.probes, seed };
+        let softness = hessian.softness(&request, progress)?;
+        let mechanics = hessian.atom_mechanics()?;
+        if mechanics.is_none() {
+            progress.warn("the calculator gives no energies of single atoms, so the five mechanical indicators are NaN");
+        }
+        columns.extend(mechanical_columns(mechanics, &columns[1]));
         let vmsd = match settings.vmsd_time {
-            Some(time) => measured_vmsd(glass, &system, settings.vmsd_temperature, time, seed)?,
+            Some(time) => measured_vmsd(glass, system, settings.vmsd_temperature, time, seed)?,
             None => softness
                 .compliance
                 .iter()
@@ -151,7 +163,7 @@ impl Indicators {
         let flexibility =
             vmsd.iter().zip(&columns[1]).map(|(vmsd, volume)| vmsd * volume.cbrt()).collect();
         columns.extend([softness.participation, vmsd, flexibility]);
-        Ok(Indicators { columns, errors: probes.map(|_| softness.errors) })
+        Ok(Indicators { columns, errors: softness.errors })
     }
 
     pub fn get(&self, name: &str) -> &[f64] {
@@ -171,9 +183,15 @@ fn measured_vmsd(
     seed: u64,
 ) -> Result<Vec<f64>> {
     const STRIDE: u64 = 10;
-    let settings = DynamicsSettings { temperature: Some(temperature), ..defaults() };
-    let state =
-        State::thermal(system, glass.positions.clone(), Some(glass.cell), 2.0 * temperature, seed);
+    let settings = DynamicsSettings { temperature: Some(temperature), ..Default::default() };
+    let state = State::thermal(
+        system,
+        &settings,
+        glass.positions.clone(),
+        Some(glass.cell),
+        2.0 * temperature,
+        seed,
+    )?;
     let mut dynamics = Dynamics::new(system, &settings, state, 0, seed)?;
     dynamics.advance((1.0 / settings.timestep) as u64)?;
     let (samples, mut sums) = (

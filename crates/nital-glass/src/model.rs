@@ -3,14 +3,14 @@
 //! and cooling rates.
 
 use nital_core::neighbors::NeighborSearch;
-use nital_core::{Result, ensure};
+use nital_core::{Frame, Result, Settings, ensure, invalid};
 use nital_learn::Linear;
 use serde::{Deserialize, Serialize};
 
 use crate::Glass;
-use crate::indicators::{Indicators, derived};
+use crate::indicators::{IndicatorParameters, Indicators, derived};
 
-pub const BUILTIN: &[u8] = include_bytes!("../model.json");
+const BUILTIN: &[u8] = include_bytes!("../model.json");
 
 /// The features that need no direction, and those that do.
 pub const UNDIRECTED: [&str; 7] = [
@@ -44,6 +44,10 @@ pub struct GlassModel {
     /// On [`UNDIRECTED`], and on that followed by [`DIRECTED`].
     pub undirected: Linear,
     pub directed: Linear,
+    /// Those of the indicators that it was trained on. Any radii are in the order of the elements
+    /// with which `trained_on` ends.
+    #[serde(default)]
+    pub settings: IndicatorParameters,
 }
 
 /// Logarithms, shifted and scaled to zero mean and unit variance.
@@ -100,13 +104,36 @@ pub fn directed_features(glass: &Glass, responses: &[Vec<f32>]) -> Result<Vec<Ve
 }
 
 impl GlassModel {
+    pub fn builtin() -> GlassModel {
+        serde_json::from_slice(BUILTIN).expect("the built-in model is sound")
+    }
+
+    /// The model's own parameters, with any radii in the order of this frame's types.
+    pub fn parameters_for(&self, frame: &Frame) -> Result<IndicatorParameters> {
+        let mut parameters = self.settings.clone();
+        let Some(radii) = &self.settings.voronoi.radii else { return Ok(parameters) };
+        let elements = self.trained_on.rsplit(' ').next().unwrap_or_default().split('-');
+        let present = frame.present_types();
+        let mut by_type = vec![0.0; present.last().map_or(0, |&last| last as usize)];
+        for number in present.into_iter().filter(|&number| number > 0) {
+            let label = frame.label_of(number);
+            let known = elements.clone().zip(radii).find(|(symbol, _)| *symbol == label);
+            let (_, radius) = known.ok_or_else(|| {
+                invalid!("the model was trained with radii, and has none for {label}")
+            })?;
+            by_type[number as usize - 1] = *radius;
+        }
+        parameters.voronoi.radii = Some(by_type);
+        Ok(parameters)
+    }
+
     pub fn check(&self) -> Result<()> {
         let sizes = [self.undirected.weights.len(), self.directed.weights.len()];
         ensure!(
             sizes == [UNDIRECTED.len(), UNDIRECTED.len() + DIRECTED.len()],
             "the model is damaged: it has other features"
         );
-        Ok(())
+        self.settings.check()
     }
 
     /// The log odds, against a balanced sample, that each atom is among the five that move most
@@ -131,5 +158,23 @@ impl GlassModel {
                 model.score(&features.iter().map(|column| column[atom]).collect::<Vec<_>>())
             })
             .collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_models_radii_follow_the_elements_and_not_the_type_numbers() {
+        let mut model = GlassModel::builtin();
+        assert!(model.check().is_ok() && model.trained_on.ends_with("Cu-Zr"));
+        model.settings.voronoi.radii = Some(vec![1.28, 1.6]);
+        let radii = |symbols: [&str; 2]| {
+            let frame = Frame::from_elements(None, vec![Default::default(); 2], &symbols, [0, 1]);
+            model.parameters_for(&frame).map(|parameters| parameters.voronoi.radii)
+        };
+        assert_eq!(radii(["Zr", "Cu"]).unwrap(), Some(vec![1.6, 1.28]));
+        assert!(radii(["Ni", "Zr"]).is_err());
     }
 }

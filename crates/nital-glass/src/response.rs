@@ -9,8 +9,7 @@ use nital_core::neighbors::Query;
 use nital_core::{Cell, Matrix, Result, Vector};
 use nital_descriptors::non_affine_parts;
 use nital_sim::minimize::add_scaled;
-use nital_sim::vibrations::BlockHessian;
-use nital_sim::{Hessian, Potential, Precision, Wanted, max_norm};
+use nital_sim::{Hessian, Precision, System, Wanted, max_norm};
 
 use crate::{Direction, Glass};
 
@@ -34,16 +33,13 @@ const PROBE: [f64; 2] = [0.05, 2e-3];
 /// The columns of [`RESPONSES`] for each direction.
 pub fn responses(
     glass: &Glass,
-    potential: &Potential,
+    system: &System,
+    hessian: &dyn Hessian,
     directions: &[Direction],
 ) -> Result<Vec<Vec<Vec<f32>>>> {
-    let system = glass.system(potential)?;
-    let hessian = Hessian::new(&system, &glass.positions, Some(&glass.cell))?;
-    let pulls: Vec<Vec<Vector>> =
-        directions.iter().map(|direction| hessian.strain_coupling(&-direction.0)).collect();
-    let solver = BlockHessian::new(&hessian);
-    drop(hessian);
-    let mut terms = vec![solver.solve(&pulls)?];
+    let couple = |direction: &Direction| hessian.strain_coupling(&-direction.0);
+    let pulls = directions.iter().map(couple).collect::<Result<Vec<_>>>()?;
+    let mut terms = vec![hessian.solve(&pulls)?];
 
     // With the terms so far, the force along the path begins at the next power of the strain.
     let mut calculator = system.calculator(Precision::Double);
@@ -79,7 +75,7 @@ pub fn responses(
             }
             pulls.push(pull);
         }
-        terms.push(solver.solve(&pulls)?);
+        terms.push(hessian.solve(&pulls)?);
     }
 
     let search = glass.search()?;

@@ -5,8 +5,6 @@ use nital_descriptors::cna::{Shell, Signature};
 use nital_sim::Potential;
 use serde::{Deserialize, Serialize};
 
-use nital_sim::Scales;
-
 /// Atoms are bonded within this multiple of the mean of their elements' lengths.
 pub const BOND_FACTOR: f64 = 1.2;
 
@@ -15,8 +13,8 @@ pub const BOND_FACTOR: f64 = 1.2;
 pub struct BondLengths(pub Vec<f64>);
 
 impl BondLengths {
-    pub fn of_potential(potential: &Potential) -> Self {
-        BondLengths(Scales::of(potential).lengths)
+    pub fn of_potential(potential: &Potential) -> Result<Self> {
+        Ok(BondLengths(potential.scales()?.lengths.clone()))
     }
 
     /// From the structure itself: the median, for each element, of the distance to the third neighbour.
@@ -105,6 +103,10 @@ impl Bonds {
 
     pub fn of(&self, atom: usize) -> impl Iterator<Item = usize> + Clone + use<'_> {
         self.lists[atom].0[..self.lists[atom].1].iter().map(|&other| other as usize)
+    }
+
+    pub fn list(&self, atom: usize) -> &[u32] {
+        &self.lists[atom].0[..self.lists[atom].1]
     }
 
     pub fn coordination(&self, atom: usize) -> usize {

@@ -1,23 +1,20 @@
 //! Structural families, from the fractions of bonds with the signatures 555, 422 and 421.
 
-use clap::{Args, ValueEnum};
-use nital_core::{Formula, Frame, Result, ensure, invalid, random};
+use nital_core::{Result, Settings, ensure, invalid, random};
 use nital_learn::{KMeans, Mixture, Table, adjusted_rand, silhouette};
-use nital_sim::{Potential, Precision, System, Wanted};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{BondLengths, Crust, Motif, Ordering, Portrait};
+use crate::{Crust, Motif, Ordering, Particle};
 
 pub const SIGNATURES: [&str; 3] = ["555", "422", "421"];
 pub const MIN_STRUCTURES: usize = 3;
-const MAX_ATOMS: usize = 20_000;
 /// Many structures coincide, so the silhouette rises to a plateau. Its start is chosen.
 const PLATEAU: f64 = 0.01;
 /// For the same reason a Gaussian is at least this wide, in bonds.
 const FLOOR_BONDS: f64 = 2.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Clustering {
     /// K-means, with K by the silhouette
@@ -26,137 +23,49 @@ pub enum Clustering {
     Gmm,
 }
 
-#[derive(Args, Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct FamilySettings {
-    /// [default: gmm for isomers of one composition, else kmeans]
-    #[arg(long)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ClusteringSettings {
+    /// `None` is `Gmm` for isomers of one composition, and otherwise `Kmeans`
     pub method: Option<Clustering>,
     /// The signatures to cluster on
-    #[arg(long, value_delimiter = ',', default_value = "555,422", value_parser = SIGNATURES)]
     pub signatures: Vec<String>,
     /// Use this many families
-    #[arg(long)]
     pub k: Option<usize>,
-    #[arg(long, default_value_t = 10)]
+    /// The most families to try
     pub max_k: usize,
     /// Take the K of the highest silhouette, as the paper does, not the first within 0.01 of it
-    #[arg(long)]
     pub strict_silhouette: bool,
     /// Leave out structures more than this many eV above the best of their composition
-    #[arg(long, value_name = "EV")]
     pub cutoff: Option<f64>,
 }
 
-/// One structure.
-#[derive(Clone)]
-pub struct Specimen {
-    pub frame: Frame,
-    /// With its elements in alphabetical order.
-    pub formula: Formula,
-    pub energy: Option<f64>,
-    pub portrait: Portrait,
-}
-
-/// The elements of a frame in alphabetical order, and each atom's index among them.
-pub fn sorted_elements(frame: &Frame) -> Result<(Vec<String>, Vec<usize>)> {
-    let (symbols, kinds) = frame.elements()?;
-    let mut sorted = symbols.clone();
-    sorted.sort();
-    let kinds = kinds
-        .iter()
-        .map(|&kind| sorted.partition_point(|symbol| *symbol < symbols[kind]))
-        .collect();
-    Ok((sorted, kinds))
-}
-
-/// A frame as a free cluster. A box around it is dropped, once it is clear that it only holds vacuum.
-pub fn free_cluster(mut frame: Frame) -> Result<Frame> {
-    ensure!(
-        (1..=MAX_ATOMS).contains(&frame.len()),
-        "a cluster has 1 to {MAX_ATOMS} atoms, not {}",
-        frame.len()
-    );
-    if frame.periodic().contains(&true) {
-        let count = |cell| {
-            nital_core::neighbors::NeighborSearch::new(&frame.positions, cell)?
-                .map(nital_core::neighbors::Query::Within(3.5), |_, near| near.len())
-        };
-        ensure!(
-            count(frame.cell.as_ref())? == count(None)?,
-            "atoms touch across the periodic cell, so this is no free cluster; unwrap it, or pass --pbc FFF"
-        );
-    }
-    frame.cell = None;
-    Ok(frame)
-}
-
-impl Specimen {
-    /// Bond lengths are the potential's, if there is one and it suits the structure, and are
-    /// otherwise measured. The energy is the file's, or else the potential's.
-    pub fn new(frame: Frame, potential: Option<&(Potential, BondLengths)>) -> Result<Specimen> {
-        let frame = free_cluster(frame)?;
-        let (symbols, kinds) = sorted_elements(&frame)?;
-        let counts: Vec<usize> = (0..symbols.len())
-            .map(|kind| kinds.iter().filter(|&&other| other == kind).count())
-            .collect();
-        let mut lengths = BondLengths::measured(&frame.positions, &kinds)?;
-        let mut energy = ["energy", "energy_eV"].iter().find_map(|key| {
-            frame.info(key)?.parse().ok().filter(|energy: &f64| energy.is_finite())
-        });
-        if let Some((potential, all)) = potential {
-            let system = System::of_frame(potential, &frame)?;
-            let own: Vec<f64> = symbols
-                .iter()
-                .flat_map(|symbol| {
-                    potential.elements.iter().zip(&all.0).find(|pair| pair.0 == symbol)
-                })
-                .map(|pair| *pair.1)
-                .collect();
-            if frame.len() < 5
-                || own
-                    .iter()
-                    .zip(&lengths.0)
-                    .all(|(own, measured)| (0.7..1.4).contains(&(own / measured)))
-            {
-                lengths.0 = own;
-            }
-            if energy.is_none() {
-                energy = Some(
-                    system
-                        .calculator(Precision::Double)
-                        .compute(
-                            &frame.positions,
-                            None,
-                            &mut frame.positions.clone(),
-                            Wanted::ENERGY,
-                        )?
-                        .energy,
-                );
-            }
+impl Default for ClusteringSettings {
+    fn default() -> Self {
+        ClusteringSettings {
+            method: None,
+            signatures: vec!["555".to_owned(), "422".to_owned()],
+            k: None,
+            max_k: 10,
+            strict_silhouette: false,
+            cutoff: None,
         }
-        let portrait = Portrait::of(&frame.positions, &kinds, &lengths);
-        Ok(Specimen { formula: Formula::of_counts(&symbols, &counts), energy, portrait, frame })
     }
+}
 
-    pub fn all(frames: Vec<Frame>, potential: Option<&Potential>) -> Result<Vec<Specimen>> {
-        let potential =
-            potential.map(|potential| (potential.clone(), BondLengths::of_potential(potential)));
-        let describe = |(number, frame)| {
-            Specimen::new(frame, potential.as_ref())
-                .map_err(|error| error.within(format!("frame {number}")))
-        };
-        frames.into_par_iter().enumerate().map(describe).collect::<Vec<_>>().into_iter().collect()
-    }
-
-    /// The number of atoms of an element.
-    pub fn atoms_of(&self, symbol: &str) -> usize {
-        self.formula
-            .symbols
-            .iter()
-            .zip(&self.formula.amounts)
-            .find(|pair| pair.0 == symbol)
-            .map_or(0, |pair| *pair.1 as usize)
+impl Settings for ClusteringSettings {
+    fn check(&self) -> Result<()> {
+        ensure!(
+            self.max_k >= 2 && self.k != Some(0),
+            "‹max_k› must be at least 2, and ‹k› at least 1"
+        );
+        ensure!(self.cutoff.is_none_or(|cutoff| cutoff >= 0.0), "‹cutoff› must not be negative");
+        let is_known = |name: &String| SIGNATURES.contains(&name.as_str());
+        ensure!(
+            !self.signatures.is_empty() && self.signatures.iter().all(is_known),
+            "‹signatures› takes some of 555, 422 and 421"
+        );
+        Ok(())
     }
 }
 
@@ -177,7 +86,7 @@ pub struct Family {
 }
 
 #[derive(Clone, Serialize)]
-pub struct Score {
+pub struct ClusterScore {
     pub k: usize,
     pub silhouette: Option<f64>,
     pub bic: Option<f64>,
@@ -196,7 +105,7 @@ pub struct Families {
     pub method: Clustering,
     pub k: usize,
     pub families: Vec<Family>,
-    pub scores: Vec<Score>,
+    pub scores: Vec<ClusterScore>,
     pub subsets: Vec<Subset>,
     /// The index in `families` of each structure, or `None` above the cutoff.
     #[serde(skip)]
@@ -206,9 +115,26 @@ pub struct Families {
     pub mixture: Option<(Mixture, Vec<usize>)>,
 }
 
+/// One structure in the table of families.
+#[derive(Serialize)]
+pub struct FamilyRow {
+    pub frame: usize,
+    /// From 1, or −1 above the cutoff.
+    pub family: i64,
+    pub cna555: f64,
+    pub cna422: f64,
+    pub cna421: f64,
+    pub formula: String,
+    pub energy: Option<f64>,
+    pub motif: Option<Motif>,
+    pub ordering: Ordering,
+    pub symmetry_order: usize,
+    pub crust: Option<Crust>,
+}
+
 struct Partition {
     labels: Vec<usize>,
-    scores: Vec<Score>,
+    scores: Vec<ClusterScore>,
     mixture: Option<Mixture>,
 }
 
@@ -217,7 +143,7 @@ fn partition(
     columns: &[usize],
     method: Clustering,
     floor: f64,
-    settings: &FamilySettings,
+    settings: &ClusteringSettings,
     seed: u64,
 ) -> Partition {
     let distinct = all.distinct(columns);
@@ -237,16 +163,18 @@ fn partition(
                 |mixture| mixture.predict(table),
             )
         };
-        let score = Score {
+        let score = ClusterScore {
             k,
             silhouette: (k > 1).then(|| silhouette(&distinct, &label(&distinct))),
             bic: mixture.as_ref().map(|mixture| mixture.bic(all.len() as f64)),
         };
         (score, (label(&rows), mixture))
     };
-    let (scores, mut fits): (Vec<Score>, Vec<_>) = (1..=most).into_par_iter().map(fit).unzip();
-    let merit =
-        |score: &Score| score.bic.map(|bic| -bic).or(score.silhouette).unwrap_or(f64::NEG_INFINITY);
+    let (scores, mut fits): (Vec<ClusterScore>, Vec<_>) =
+        (1..=most).into_par_iter().map(fit).unzip();
+    let merit = |score: &ClusterScore| {
+        score.bic.map(|bic| -bic).or(score.silhouette).unwrap_or(f64::NEG_INFINITY)
+    };
     let slack =
         if method == Clustering::Kmeans && !settings.strict_silhouette { PLATEAU } else { 0.0 };
     let enough = scores.iter().map(merit).fold(f64::NEG_INFINITY, f64::max) - slack;
@@ -266,14 +194,16 @@ fn commonest<T: Ord + Copy>(values: impl Iterator<Item = T>) -> T {
 }
 
 impl Family {
-    fn new(id: usize, members: &[usize], specimens: &[Specimen], isomers: bool) -> Family {
-        let portraits = || members.iter().map(|&member| specimens[member].portrait);
-        let center =
-            Table::unweighted(3, portraits().map(|portrait| portrait.signatures.fractions()))
-                .mean();
+    fn new(id: usize, members: &[usize], particles: &[Particle], isomers: bool) -> Family {
+        let morphologies = || members.iter().map(|&member| particles[member].morphology);
+        let center = Table::unweighted(
+            3,
+            morphologies().map(|morphology| morphology.signatures.fractions()),
+        )
+        .mean();
         let distance = |member: usize| {
-            specimens[member]
-                .portrait
+            particles[member]
+                .morphology
                 .signatures
                 .fractions()
                 .iter()
@@ -282,9 +212,9 @@ impl Family {
                 .sum()
         };
         let rank = |member: usize| -> f64 {
-            specimens[member].energy.filter(|_| isomers).unwrap_or_else(|| distance(member))
+            particles[member].energy.filter(|_| isomers).unwrap_or_else(|| distance(member))
         };
-        let motif = commonest(portraits().map(|portrait| portrait.motif));
+        let motif = commonest(morphologies().map(|morphology| morphology.motif));
         Family {
             id,
             count: members.len(),
@@ -295,11 +225,11 @@ impl Family {
                 .unwrap_or(0),
             motif,
             crust: commonest(
-                portraits()
-                    .filter(|portrait| portrait.motif == motif)
-                    .map(|portrait| portrait.crust),
+                morphologies()
+                    .filter(|morphology| morphology.motif == motif)
+                    .map(|morphology| morphology.crust),
             ),
-            ordering: commonest(portraits().map(|portrait| portrait.ordering)),
+            ordering: commonest(morphologies().map(|morphology| morphology.ordering)),
             center: [center[0], center[1], center[2]],
         }
     }
@@ -313,39 +243,35 @@ impl Family {
 impl Families {
     /// Clusters any number of structures. With `compare`, it also tries each subset of the signatures.
     pub fn find(
-        specimens: &[Specimen],
-        settings: &FamilySettings,
+        particles: &[Particle],
+        settings: &ClusteringSettings,
         compare: bool,
         seed: u64,
     ) -> Result<Families> {
-        ensure!(
-            settings.max_k >= 2 && settings.k != Some(0),
-            "--max-k must be at least 2, and --k at least 1"
-        );
-        let mut included: Vec<usize> = (0..specimens.len()).collect();
+        settings.check()?;
+        let mut included: Vec<usize> = (0..particles.len()).collect();
         if let Some(cutoff) = settings.cutoff {
-            ensure!(cutoff >= 0.0, "--cutoff must not be negative");
             let energies =
-                specimens.iter().map(|specimen| specimen.energy).collect::<Option<Vec<f64>>>();
-            let energies = energies.ok_or_else(|| invalid!("--cutoff needs energies: put energy=... in each comment line, or give a --potential"))?;
+                particles.iter().map(|particle| particle.energy).collect::<Option<Vec<f64>>>();
+            let energies = energies.ok_or_else(|| invalid!("‹cutoff› needs energies: put energy=... in each comment line, or give a ‹potential›"))?;
             let best = |of: usize| {
-                (0..specimens.len())
-                    .filter(|&other| specimens[other].formula == specimens[of].formula)
+                (0..particles.len())
+                    .filter(|&other| particles[other].formula == particles[of].formula)
                     .map(|other| energies[other])
                     .fold(f64::INFINITY, f64::min)
             };
             included.retain(|&member| energies[member] <= best(member) + cutoff);
         }
-        let isomers = specimens.iter().all(|specimen| specimen.formula == specimens[0].formula);
+        let isomers = particles.iter().all(|particle| particle.formula == particles[0].formula);
         let method =
             settings.method.unwrap_or(if isomers { Clustering::Gmm } else { Clustering::Kmeans });
         let table = Table::unweighted(
             3,
-            included.iter().map(|&member| specimens[member].portrait.signatures.fractions()),
+            included.iter().map(|&member| particles[member].morphology.signatures.fractions()),
         );
         let bonds = included
             .iter()
-            .map(|&member| f64::from(specimens[member].portrait.signatures.bonds))
+            .map(|&member| f64::from(particles[member].morphology.signatures.bonds))
             .sum::<f64>()
             / included.len() as f64;
         let cluster = |columns: &[usize]| {
@@ -361,12 +287,11 @@ impl Families {
         let columns: Vec<usize> = (0..3)
             .filter(|&column| settings.signatures.iter().any(|name| name == SIGNATURES[column]))
             .collect();
-        ensure!(!columns.is_empty(), "--signatures takes some of 555, 422 and 421");
         let Partition { labels: found, scores, mixture } = cluster(&columns);
 
         // Families are numbered as they first appear.
         let (mut groups, mut labels) =
-            (Vec::<(usize, Vec<usize>)>::new(), vec![None; specimens.len()]);
+            (Vec::<(usize, Vec<usize>)>::new(), vec![None; particles.len()]);
         for (&member, &label) in included.iter().zip(&found) {
             let index = groups.iter().position(|group| group.0 == label).unwrap_or(groups.len());
             groups.resize_with(groups.len().max(index + 1), || (label, Vec::new()));
@@ -375,7 +300,7 @@ impl Families {
         }
         let families: Vec<Family> = (1..)
             .zip(&groups)
-            .map(|(id, group)| Family::new(id, &group.1, specimens, isomers))
+            .map(|(id, group)| Family::new(id, &group.1, particles, isomers))
             .collect();
         let choices: &[&[usize]] =
             if compare { &[&[0, 1, 2], &[0, 1], &[0, 2], &[1, 2], &[0], &[1], &[2]] } else { &[] };
@@ -400,6 +325,28 @@ impl Families {
             labels,
             mixture: mixture.map(|mixture| (mixture, columns)),
         })
+    }
+
+    /// A row for each of the structures that were clustered.
+    pub fn rows(&self, particles: &[Particle]) -> Vec<FamilyRow> {
+        let row = |(frame, particle): (usize, &Particle)| {
+            let morphology = particle.morphology;
+            let [cna555, cna422, cna421] = morphology.signatures.fractions();
+            FamilyRow {
+                frame,
+                family: self.labels[frame].map_or(-1, |index| index as i64 + 1),
+                cna555,
+                cna422,
+                cna421,
+                formula: particle.formula.to_string(),
+                energy: particle.energy,
+                motif: morphology.motif,
+                ordering: morphology.ordering,
+                symmetry_order: morphology.symmetry_order,
+                crust: morphology.crust,
+            }
+        };
+        particles.iter().enumerate().map(row).collect()
     }
 
     /// The number of structures within the cutoff.

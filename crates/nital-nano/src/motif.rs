@@ -67,7 +67,7 @@ impl Ordering {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Portrait {
+pub struct Morphology {
     pub signatures: Signatures,
     /// `None` where no name fits.
     pub motif: Option<Motif>,
@@ -84,8 +84,8 @@ const CORE: usize = 11;
 /// tenth, Ag27Cu7 (C5h) would pass for D5h.
 pub(crate) const SYMMETRY_TOLERANCE: f64 = 0.003;
 
-impl Portrait {
-    pub fn of(positions: &[Vector], kinds: &[usize], lengths: &BondLengths) -> Portrait {
+impl Morphology {
+    pub fn of(positions: &[Vector], kinds: &[usize], lengths: &BondLengths) -> Morphology {
         let bonds = Bonds::new(positions, kinds, &lengths.0);
         let (signatures, fivefold) = (bonds.signatures(), fivefold_bonds(&bonds, positions.len()));
         let (motif, center) = motif(&bonds, &fivefold, &signatures);
@@ -94,7 +94,7 @@ impl Portrait {
             kinds,
             SYMMETRY_TOLERANCE * lengths.0[0],
         );
-        Portrait {
+        Morphology {
             signatures,
             motif,
             crust: center.map(|center| crust(positions, &bonds, &fivefold, center)),

@@ -1,4 +1,18 @@
 //! Results as figures and as one HTML page that opens offline.
+//!
+//! ```
+//! use nital_core::Frame;
+//! use nital_core::campaign::Runner;
+//! use nital_core::lattice::Lattice;
+//!
+//! let (cell, positions) = Lattice::Fcc.block(3.6, [3; 3]);
+//! let copper = Frame::from_elements(Some(cell), positions, &["Cu"], [0; 108]);
+//! let found = nital_crystal::detect(&copper, &Default::default(), 1, &Runner::default(), &mut |_| Ok(()))?;
+//! let report = nital_report::crystal::detection("copper", &found, None);
+//! assert_eq!(report.finding[1], "The largest is fcc (100.00%).");
+//! assert!(report.files("").iter().any(|(name, _)| name == "report.html"));
+//! # Ok::<(), nital_core::Error>(())
+//! ```
 
 pub mod crystal;
 mod figure;
@@ -11,33 +25,8 @@ mod scene;
 pub mod simulation;
 mod structure;
 
+use nital_core::text::{counted, grouped};
 pub use page::{Report, TextTable};
 pub use palette::of_name as color_of_name;
 use scene::Scene;
 pub use structure::structure_page;
-
-/// A whole number with commas between the thousands.
-pub fn grouped(number: u64) -> String {
-    match number / 1000 {
-        0 => number.to_string(),
-        thousands => format!("{},{:03}", grouped(thousands), number % 1000),
-    }
-}
-
-/// "1 frame" or "2 frames".
-pub fn counted(number: usize, noun: &str) -> String {
-    let plural = match noun {
-        _ if number == 1 => noun.to_owned(),
-        _ if noun.ends_with('s') => format!("{noun}es"),
-        _ => noun.strip_suffix('y').map_or(format!("{noun}s"), |stem| format!("{stem}ies")),
-    };
-    format!("{} {plural}", grouped(number as u64))
-}
-
-/// A time in the largest unit of which it has at least two.
-pub fn duration(seconds: f64) -> String {
-    let units = [(86_400.0, "day"), (3_600.0, "hour"), (60.0, "minute")];
-    let (size, unit) =
-        units.into_iter().find(|(size, _)| seconds >= 2.0 * size).unwrap_or((1.0, "second"));
-    counted((seconds / size).round().max(1.0) as usize, unit)
-}

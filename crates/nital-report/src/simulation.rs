@@ -1,9 +1,9 @@
 //! The reports of `md` and `crystal compress`.
 
 use nital_core::Frame;
-use nital_crystal::compress::{CompressSettings, Outcome};
+use nital_crystal::compress::{CompressSettings, Compression};
 use nital_sim::Potential;
-use nital_sim::dynamics::Thermo;
+use nital_sim::dynamics::Observables;
 
 use crate::figure::{Figure, Series, Style};
 use crate::palette::{BLUE, RED};
@@ -14,8 +14,8 @@ pub(crate) fn credit(potential: &Potential) -> String {
     format!("The potential is {}: {}.", potential.name, potential.citation.trim_end_matches('.'))
 }
 
-pub fn dynamics(source: &str, potential: &Potential, rows: &[Thermo], last: &Frame) -> Report {
-    let curve = |name: &str, label: &str, value: fn(&Thermo) -> Option<f64>| {
+pub fn dynamics(source: &str, potential: &Potential, rows: &[Observables], last: &Frame) -> Report {
+    let curve = |name: &str, label: &str, value: fn(&Observables) -> Option<f64>| {
         let points =
             rows.iter().map(|row| Some([row.time, value(row)?])).collect::<Option<Vec<_>>>()?;
         let figure = Figure::new(
@@ -33,7 +33,7 @@ pub fn dynamics(source: &str, potential: &Potential, rows: &[Thermo], last: &Fra
         curve("pressure", "pressure (GPa)", |row| row.pressure),
         curve("volume", "volume (Å³)", |row| row.volume),
     ];
-    let ending = |last: &Thermo| {
+    let ending = |last: &Observables| {
         format!(
             "After {} steps ({:.3} ps) the temperature is {:.1} K and the potential energy {:.4} eV.",
             grouped(last.step),
@@ -61,7 +61,7 @@ pub fn compression(
     source: &str,
     potential: &Potential,
     settings: &CompressSettings,
-    outcome: &Outcome,
+    outcome: &Compression,
     mut report: Report,
 ) -> Report {
     let yielding = outcome.yield_strain.zip(outcome.yield_stress);

@@ -1,8 +1,8 @@
 //! A free cube of one element, with {100} faces.
 
 use nital_core::lattice::Lattice;
-use nital_core::{Cell, Frame, Result, Vector, invalid};
-use nital_sim::minimize::{CellFreedom, RelaxSettings, relax};
+use nital_core::{Cell, Frame, Result, Silent, Vector, invalid};
+use nital_sim::minimize::{CellFreedom, MinimizerSettings, minimize};
 use nital_sim::{Potential, Precision, System, Wanted};
 
 use super::CompressSettings;
@@ -30,8 +30,8 @@ fn equilibrium(potential: &Potential, lattice: Lattice) -> Result<(f64, f64)> {
         (constant, lowest) = (constant - 0.05, next);
     }
     let (cell, positions) = lattice.block(constant, [1; 3]);
-    let settings = RelaxSettings { cell: CellFreedom::Isotropic, ..nital_core::defaults() };
-    let relaxed = relax(&system, &positions, Some(&cell), &settings)?;
+    let settings = MinimizerSettings { cell: CellFreedom::Isotropic, ..Default::default() };
+    let relaxed = minimize(&system, &positions, Some(&cell), &settings, &Silent)?;
     let cell = relaxed.cell.unwrap_or(cell);
     Ok((cell.vectors.m11, energy(&cell, &relaxed.positions)?))
 }

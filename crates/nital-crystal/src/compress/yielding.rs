@@ -17,7 +17,7 @@ const SLIP: f64 = 0.1;
 
 /// One point of the stress-strain curve.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Sample {
+pub struct CurvePoint {
     pub step: u64,
     pub strain: f64,
     /// The mean load on the indenters since the last sample, over the first cross-section, in
@@ -29,9 +29,9 @@ pub struct Sample {
 
 /// The nearest-neighbour bonds of the unloaded sample: two atoms, the periodic shift between
 /// them, and the square of the length at which the bond is broken.
-pub(super) struct Bonds(Vec<(u32, u32, [f32; 3], f32)>);
+pub(super) struct InitialBonds(Vec<(u32, u32, [f32; 3], f32)>);
 
-impl Bonds {
+impl InitialBonds {
     pub fn new(frame: &Frame) -> Result<Self> {
         let lists = NeighborSearch::of(frame)?.map(Query::SHELL, |atom, near| {
             let bond = |near: &nital_core::neighbors::Neighbor| {
@@ -45,7 +45,7 @@ impl Bonds {
             };
             near.iter().filter(|near| near.index > atom).map(bond).collect::<Vec<_>>()
         })?;
-        Ok(Bonds(lists.concat()))
+        Ok(InitialBonds(lists.concat()))
     }
 
     pub fn broken(&self, positions: &[Vector]) -> usize {
@@ -59,8 +59,8 @@ impl Bonds {
 }
 
 /// The highest stress before the first plastic event, and whether there has been one.
-pub(super) fn first_peak(curve: &[Sample], atoms: usize) -> (Sample, bool) {
-    let mut peak = Sample::default();
+pub(super) fn first_peak(curve: &[CurvePoint], atoms: usize) -> (CurvePoint, bool) {
+    let mut peak = CurvePoint::default();
     for sample in curve {
         // Heat alone stretches a number of bonds, which fluctuates by about its root.
         let needed =
@@ -74,4 +74,28 @@ pub(super) fn first_peak(curve: &[Sample], atoms: usize) -> (Sample, bool) {
         }
     }
     (peak, false)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The stress rises to a peak at point 50, and then falls by a third.
+    fn curve(bonds_after_peak: usize) -> Vec<CurvePoint> {
+        let point = |index: u32| CurvePoint {
+            step: index.into(),
+            strain: f64::from(index) * 1e-3,
+            stress: if index <= 50 { f64::from(index) * 0.12 } else { 4.0 },
+            temperature: 5.0,
+            broken_bonds: if index > 50 { bonds_after_peak } else { 0 },
+        };
+        (0..100).map(point).collect()
+    }
+
+    #[test]
+    fn a_fall_of_the_stress_is_plastic_only_if_bonds_break() {
+        let (peak, has_yielded) = first_peak(&curve(200), 1000);
+        assert!(has_yielded && peak.step == 50);
+        assert!(!first_peak(&curve(0), 1000).1);
+    }
 }

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::model::rank_classes;
-use super::{ClassId, DetectSettings, Reduction, SURFACE};
+use super::class_ids::rank_classes;
+use super::{ClassId, MethodSettings, Reduction, SURFACE};
 
 const KMEANS_STARTS: usize = 10;
 /// Past this many blocks, DBSCAN has cut up noise and not found structures.
@@ -48,7 +48,7 @@ pub struct Findings {
 }
 
 impl Samples {
-    pub fn add(&mut self, search: &NeighborSearch, settings: &DetectSettings) -> Result<()> {
+    pub fn add(&mut self, search: &NeighborSearch, settings: &MethodSettings) -> Result<()> {
         for run in search.map(settings.shell(), |_, near| Chi::of(near))?.chunk_by(|a, b| a == b) {
             if settings.is_inner(run[0].neighbors.into()) {
                 *self.0.entry(run[0].counts).or_default() += run.len() as u64;
@@ -63,7 +63,7 @@ impl Samples {
 
     pub fn fit(
         self,
-        settings: &DetectSettings,
+        settings: &MethodSettings,
         seed: u64,
         progress: &dyn Progress,
     ) -> Result<(BondAngle, Findings)> {
@@ -104,20 +104,20 @@ impl Samples {
 }
 
 /// Fits the classifier to the rows that DBSCAN put in a block. If all are noise, all are one block.
-fn fit_blocks(points: &Table, settings: &DetectSettings) -> Result<Logistic> {
+fn fit_blocks(points: &Table, settings: &MethodSettings) -> Result<Logistic> {
     let found = dbscan(points, settings.dbscan_radius, settings.dbscan_min);
     let (rows, labels): (Vec<_>, Vec<usize>) =
         points.rows().zip(found).filter_map(|(row, block)| Some((row, block?))).unzip();
     let blocks = labels.iter().max().map_or(1, |last| last + 1);
     ensure!(
         blocks <= MAX_BLOCKS,
-        "DBSCAN finds {blocks} blocks, and the limit is {MAX_BLOCKS}; raise --dbscan-min"
+        "DBSCAN finds {blocks} blocks, and the limit is {MAX_BLOCKS}; raise ‹dbscan_min›"
     );
     if blocks == 1 {
         return Ok(Logistic { coefficients: vec![vec![0.0; points.width() + 1]] });
     }
     let model = Logistic::fit(&Table::weighted(points.width(), rows), &labels, settings.logistic_c);
-    model.ok_or_else(|| invalid!("the logistic regression does not converge; lower --logistic-c"))
+    model.ok_or_else(|| invalid!("the logistic regression does not converge; lower ‹logistic_c›"))
 }
 
 impl BondAngle {
@@ -133,7 +133,7 @@ impl BondAngle {
     pub(super) fn label(
         &self,
         search: &NeighborSearch,
-        settings: &DetectSettings,
+        settings: &MethodSettings,
     ) -> Result<Vec<ClassId>> {
         let classify = |counts: [u16; 9]| {
             let mut point = [0.0; 9];

@@ -1,13 +1,13 @@
 use nital_core::neighbors::NeighborSearch;
-use nital_core::{Frame, Progress, Result, ensure};
+use nital_core::{Frame, Progress, Result, Settings, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{ClassId, DetectSettings, Method, SURFACE, auto, bond_angle, steinhardt};
+use super::{ClassId, Method, MethodSettings, SURFACE, auto, bond_angle, steinhardt};
 
 /// All that is needed to label further frames with the same class ids.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Model {
-    pub settings: DetectSettings,
+    pub settings: MethodSettings,
     pub seed: u64,
     /// By class id. A class has no name until it has been seen in a frame.
     pub names: Vec<Option<String>>,
@@ -55,21 +55,9 @@ impl Model {
     }
 }
 
-/// Gives `count` clusters the ids after [`SURFACE`], the one with the most atoms first.
-pub(super) fn rank_classes(
-    count: usize,
-    members: impl Iterator<Item = (usize, f64)>,
-) -> Vec<ClassId> {
-    let mut sizes = vec![0.0; count];
-    members.for_each(|(cluster, atoms)| sizes[cluster] += atoms);
-    let ahead =
-        |of: usize| (0..count).filter(|&other| (sizes[other], of) > (sizes[of], other)).count();
-    (0..count).map(|cluster| SURFACE + 1 + ahead(cluster) as ClassId).collect()
-}
-
 /// Collects what it needs from any number of frames, in bounded memory.
 pub struct Fitter {
-    settings: DetectSettings,
+    settings: MethodSettings,
     seed: u64,
     samples: Samples,
 }
@@ -81,7 +69,7 @@ enum Samples {
 }
 
 impl Fitter {
-    pub fn new(settings: &DetectSettings, seed: u64) -> Result<Self> {
+    pub fn new(settings: &MethodSettings, seed: u64) -> Result<Self> {
         settings.check()?;
         let samples = match settings.method {
             Method::Auto => Samples::Auto,
@@ -120,7 +108,7 @@ impl Fitter {
             }
             _ => {
                 return Err(nital_core::invalid!(
-                    "no atom has {} neighbours, so all count as surface; lower --min-neighbors",
+                    "no atom has {} neighbours, so all count as surface; lower ‹min_neighbors›",
                     settings.min_neighbors
                 ));
             }

@@ -5,7 +5,7 @@ use nital_learn::{Autoencoder, Table, Training, plateau};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::DetectSettings;
+use super::MethodSettings;
 
 /// Rows per training step, and the rows on which errors are measured.
 const BATCH: usize = 128;
@@ -29,7 +29,7 @@ pub struct Reduction {
 impl Reduction {
     pub(super) fn fit(
         table: &Table,
-        settings: &DetectSettings,
+        settings: &MethodSettings,
         seed: u64,
         progress: &dyn Progress,
     ) -> Result<(Reduction, Autoencoder)> {
@@ -58,7 +58,7 @@ impl Reduction {
         let errors: Vec<f64> = trained.iter().map(mean_error).collect();
         ensure!(
             errors.iter().all(|error| error.is_finite()),
-            "training diverged; lower --learning-rate"
+            "training diverged; lower ‹learning_rate›"
         );
         let one_is_enough = errors[0] <= NEGLIGIBLE * test.variance().max(1e-12);
         let bottleneck =

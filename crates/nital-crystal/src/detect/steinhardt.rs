@@ -8,8 +8,8 @@ use nital_learn::{Autoencoder, Mixture, Table, l_method};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::model::rank_classes;
-use super::{ClassId, DetectSettings, Reduction, SURFACE};
+use super::class_ids::rank_classes;
+use super::{ClassId, MethodSettings, Reduction, SURFACE};
 
 const DEGREES: usize = 8;
 /// The rows kept for training, and of those the rows that the mixtures are fitted to.
@@ -47,7 +47,7 @@ pub struct Findings {
 /// q̄1 to q̄8 of each atom that is not surface, averaged over such atoms alone.
 fn order_parameters(
     search: &NeighborSearch,
-    settings: &DetectSettings,
+    settings: &MethodSettings,
 ) -> Result<Vec<Option<[f64; DEGREES]>>> {
     let mut rows = search
         .map(settings.shell(), |_, near| settings.is_inner(near.len()).then_some([0.0; DEGREES]))?;
@@ -69,7 +69,7 @@ impl Samples {
     pub fn add(
         &mut self,
         search: &NeighborSearch,
-        settings: &DetectSettings,
+        settings: &MethodSettings,
         seed: u64,
     ) -> Result<()> {
         let rows = order_parameters(search, settings)?;
@@ -89,7 +89,7 @@ impl Samples {
 
     pub fn fit(
         self,
-        settings: &DetectSettings,
+        settings: &MethodSettings,
         seed: u64,
         progress: &dyn Progress,
     ) -> Result<(Steinhardt, Findings)> {
@@ -153,7 +153,7 @@ impl Steinhardt {
     pub(super) fn label(
         &self,
         search: &NeighborSearch,
-        settings: &DetectSettings,
+        settings: &MethodSettings,
     ) -> Result<Vec<ClassId>> {
         let group_of = self.mixture.classifier(&self.groups);
         let class_of = |row: [f64; DEGREES]| self.classes[group_of(&self.autoencoder.encode(&row))];

@@ -1,35 +1,10 @@
 //! What the map says of each atom, on request.
 
-use clap::ValueEnum;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::geometry::{Mat3, Vec3};
 use super::lattice::indices::System;
-use super::{Analysis, class};
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub enum AtomProperty {
-    /// `phase`, the class id of the atom's lattice, and `site`, its site in the primitive cell
-    Site,
-    /// `qw`, `qx`, `qy` and `qz`, from the lattice's axes to the sample's
-    Orientation,
-    /// `strain_xx` to `strain_xy`, the elastic Green strain in the sample's axes
-    Strain,
-}
-
-impl AtomProperty {
-    pub fn names(self) -> &'static [&'static str] {
-        match self {
-            AtomProperty::Site => &["phase", "site"],
-            AtomProperty::Orientation => &["qw", "qx", "qy", "qz"],
-            AtomProperty::Strain => {
-                &["strain_xx", "strain_yy", "strain_zz", "strain_yz", "strain_xz", "strain_xy"]
-            }
-        }
-    }
-}
+use super::{Analysis, AtomProperty, class};
 
 impl Analysis {
     fn orientation(&self, atom: u32) -> [f32; 6] {

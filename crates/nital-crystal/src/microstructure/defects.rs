@@ -6,10 +6,10 @@ use rustc_hash::FxHashMap;
 
 use super::class::{describe, role_class};
 use super::dislocations::network::length_of;
+use super::geometry::rounded;
 use super::point_defects::Cluster;
 use super::result::Defect;
 use super::role::Role;
-use super::tables::rounded;
 use super::{Analysis, stacking};
 use crate::detect::Shape;
 

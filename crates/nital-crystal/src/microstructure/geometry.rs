@@ -107,3 +107,19 @@ pub fn bits(mut mask: u16) -> impl Iterator<Item = usize> + Clone {
         place
     })
 }
+
+/// All triples of whole numbers from −`most` to `most`.
+pub fn cells_within(most: i32) -> impl Iterator<Item = Vec3> + Clone {
+    let side = 2 * most + 1;
+    (0..side.pow(3)).map(move |cell| {
+        Vec3::from(
+            [cell % side, cell / side % side, cell / side / side].map(|step| (step - most) as f32),
+        )
+    })
+}
+
+/// To so many decimals, and without the sign of a zero.
+pub fn rounded(value: f64, decimals: i32) -> f64 {
+    let scale = 10f64.powi(decimals);
+    (value * scale).round() / scale + 0.0
+}

@@ -3,7 +3,7 @@
 use fearless_simd::{f32x16, i32x16, prelude::*};
 
 use super::geometry::Vec3;
-use super::points::{SLOTS, Shell};
+use super::shell::{SLOTS, Shell};
 
 /// Their x, y and z.
 pub type Lanes<S> = [f32x16<S>; 3];

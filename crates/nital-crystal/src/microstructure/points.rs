@@ -12,9 +12,9 @@ use rayon::prelude::*;
 
 use super::geometry::{Mat3, Vec3, quantile};
 use super::lanes::transposed;
+use super::shell::FAR;
+pub use super::shell::{SLOTS, Shell};
 
-/// The neighbours that are kept for each atom: enough for diamond and the Frank-Kasper phases.
-pub const SLOTS: usize = nital_core::neighbors::LISTED;
 pub type Neighbors = nital_core::neighbors::List;
 
 /// The least thickness of a periodic cell, in spacings: room for a point defect and two shells.
@@ -24,50 +24,6 @@ const REACH: f64 = 2.2;
 /// An open axis counts as periodic over this many spacings, which no bond spans.
 const OPEN_PERIOD: f64 = 262_144.0;
 const STEPS: f64 = 4_294_967_296.0;
-/// The coordinate of a missing neighbour.
-const FAR: f32 = 1e15;
-
-/// The x, y and z of the vectors from one atom to its neighbours.
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-pub struct Shell(pub [[f32; SLOTS]; 3]);
-
-impl Shell {
-    /// The first 16 of these vectors.
-    pub fn of(vectors: impl IntoIterator<Item = Vec3>) -> Shell {
-        let mut shell = Shell([[FAR; SLOTS]; 3]);
-        for (slot, vector) in vectors.into_iter().take(SLOTS).enumerate() {
-            (0..3).for_each(|axis| shell.0[axis][slot] = vector[axis]);
-        }
-        shell
-    }
-
-    #[inline(always)]
-    pub fn vector(&self, slot: usize) -> Vec3 {
-        Vec3::new(self.0[0][slot], self.0[1][slot], self.0[2][slot])
-    }
-
-    #[inline(always)]
-    pub fn squares(&self) -> [f32; SLOTS] {
-        std::array::from_fn(|slot| self.vector(slot).norm_squared())
-    }
-
-    /// Whether no neighbour is within `radius` of a place.
-    #[inline]
-    pub fn is_clear_of(&self, place: &Vec3, radius: f32) -> bool {
-        let is_outside =
-            |slot: usize| (self.vector(slot) - place).norm_squared() >= radius * radius;
-        (0..SLOTS).fold(true, |all, slot| all & is_outside(slot))
-    }
-
-    /// The slots whose neighbours are nearer than `cutoff`, as bits.
-    #[inline]
-    pub fn within(&self, cutoff: f32) -> u16 {
-        let squares = self.squares();
-        (0..SLOTS).map(|slot| u16::from(squares[slot] < cutoff * cutoff) << slot).sum()
-    }
-}
-
 pub struct Points {
     /// Each atom's row in the frame, plus the frame's length times the number of its copy.
     rows: Vec<u32>,

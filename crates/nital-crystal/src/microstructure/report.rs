@@ -4,13 +4,15 @@ use nital_core::neighbors::{NeighborSearch, Query};
 use nital_core::{Frame, Result, Vector};
 use rayon::prelude::*;
 
+use super::analysis::rows_with;
 use super::defects::{self, Entry};
+use super::geometry::rounded;
 use super::map::NONE;
 use super::order::warren_cowley;
 use super::result::{Measures, Microstructure, WarrenCowley};
 use super::role::Role;
-use super::tables::{self, rounded};
-use super::{Analysis, Reference, class, rows_with, surfaces};
+use super::tables::{self};
+use super::{Analysis, Reference, class, surfaces};
 use crate::detect::ClassId;
 
 /// By row of the frame. Grains and defects count from 1, and 0 is none.

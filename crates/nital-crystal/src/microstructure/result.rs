@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use nital_core::{Matrix, Vector};
 use serde::{Deserialize, Serialize};
 
+use super::geometry::rounded;
 use super::lattice::LatticeKind;
-use super::tables::rounded;
 use crate::detect::Shape;
 
 #[derive(Clone, Default, Serialize, Deserialize)]

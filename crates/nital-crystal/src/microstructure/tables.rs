@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::dislocations::network::{arms, length_of, point_at};
 use super::dislocations::{Dislocations, Segment as Traced};
+use super::geometry::rounded;
 use super::grains::boundaries::{Boundary as Found, Relation};
 use super::lattice::indices::System;
 use super::map::{LatticeMap, NONE};
@@ -17,12 +18,6 @@ use crate::detect::ClassId;
 const PURE: f64 = 30.0;
 /// A slip plane holds the line to within this many degrees.
 const IN_PLANE: f32 = 12.0;
-
-/// To so many decimals, and without the sign of a zero.
-pub fn rounded(value: f64, decimals: i32) -> f64 {
-    let scale = 10f64.powi(decimals);
-    (value * scale).round() / scale + 0.0
-}
 
 /// The plane that holds a line's Burgers vector and most of its course.
 fn slip_plane(analysis: &Analysis, segment: &Traced) -> Option<String> {

@@ -2,13 +2,13 @@
 
 use nital_core::Vector;
 use nital_core::random::Random;
+use nital_sim::Surroundings;
 use rand::RngExt;
 
 use super::walker::{Walker, draw, noisy_order};
 use crate::bonds::Bonds;
 
-/// For each atom and element, an estimate of the energy of making that atom that element: the
-/// change in its own bonds, less what each bond would regain by relaxing against its surroundings.
+/// For each atom and element, an estimate of the energy of making that atom that element.
 pub struct Substitutions {
     costs: Vec<f64>,
     elements: usize,
@@ -16,51 +16,15 @@ pub struct Substitutions {
 
 impl Substitutions {
     pub fn estimate(walker: &Walker, positions: &[Vector], bonds: &Bonds) -> Self {
-        let (functions, kinds, elements) = (
-            walker.system.potential.functions(),
-            &walker.system.kinds,
-            walker.scales.lengths.len(),
-        );
-        let distance = |a: usize, b: usize| (positions[a] - positions[b]).norm();
-        let density = |atom: usize| {
-            bonds
-                .of(atom)
-                .map(|other| functions.density(kinds[other], kinds[atom], distance(atom, other))[0])
-                .sum::<f64>()
+        let Walker { system, scales, .. } = *walker;
+        let surroundings = Surroundings {
+            positions,
+            kinds: &system.kinds,
+            bonded: &|atom| bonds.list(atom),
+            scales,
         };
-        let slopes: Vec<f64> = (0..kinds.len())
-            .map(|atom| functions.embedding(kinds[atom], density(atom))[1])
-            .collect();
-        let mut costs = vec![0.0; kinds.len() * elements];
-        for (atom, costs) in costs.chunks_exact_mut(elements).enumerate() {
-            // The energy of the atom as an element, and the tension in each of its bonds.
-            let as_element = |element: usize| {
-                let (mut energy, mut density, mut tensions) = (0.0, 0.0, [0.0; 32]);
-                for (other, tension) in bonds.of(atom).zip(&mut tensions) {
-                    let r = distance(atom, other);
-                    let (pair, felt) = (
-                        functions.pair(element, kinds[other], r),
-                        functions.density(kinds[other], element, r),
-                    );
-                    energy += pair[0] + slopes[other] * felt[0];
-                    density += felt[0];
-                    *tension = pair[1] + (slopes[atom] + slopes[other]) * felt[1];
-                }
-                (energy + functions.embedding(element, density)[0], tensions)
-            };
-            let (now, tensions) = as_element(kinds[atom]);
-            // An atom at the surface can move out of the way as well.
-            let compliance =
-                if bonds.coordination(atom) < 11 { 1.0 } else { 0.7 } / walker.scales.stiffness;
-            for element in (0..elements).filter(|&element| element != kinds[atom]) {
-                let (then, changed) = as_element(element);
-                costs[element] = then
-                    - now
-                    - compliance / 2.0
-                        * changed.iter().zip(tensions).map(|(a, b)| (a - b).powi(2)).sum::<f64>();
-            }
-        }
-        Substitutions { costs, elements }
+        let costs = system.potential.force_field().substitution_estimates(&surroundings);
+        Substitutions { costs, elements: scales.lengths.len() }
     }
 
     fn candidates(

@@ -8,18 +8,18 @@ mod pool;
 mod round;
 mod seeds;
 mod sites;
+mod units;
 mod walker;
 
 use std::time::{Duration, Instant, SystemTime};
 
-use clap::Args;
 use nital_core::campaign::Runner;
-use nital_core::{Formula, Frame, Preset, Result, Vector, ensure, invalid};
-use nital_sim::{Minimum, Potential, System, calculator::Cluster};
+use nital_core::{Formula, Frame, Preset, Result, Settings, Vector, ensure, invalid};
+use nital_sim::{Minimum, Potential, System, embedded::Cluster};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::thermo::Isomer;
+use crate::harmonic::Isomer;
 use pool::{Entry, Pool, Retention};
 pub use round::Round;
 use walker::{Effort, Walker};
@@ -27,21 +27,37 @@ use walker::{Effort, Walker};
 /// Seconds between checkpoints, at the least.
 const CHECKPOINT: f64 = 5.0;
 
-#[derive(Args, Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct SearchSettings {
-    /// `paper`: three basin-hopping runs of 200,000 steps per composition, which share nothing
-    #[arg(long)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SearchMethod {
+    /// `Paper` is three basin-hopping runs of 200,000 steps per composition, which share nothing
     pub preset: Option<Preset>,
     /// Start from random structures alone, without cuts from fcc, decahedra and icosahedra
-    #[arg(long)]
     pub no_motif_seeds: bool,
-    /// How many of the lowest minima to keep for each composition [default: 100, or 16 in a sweep]
-    #[arg(long)]
+    /// How many of the lowest minima to keep for each composition. `None` is 100, or 16 in a sweep
     pub keep: Option<usize>,
     /// Also keep the lowest minimum in each interval of the 422 fraction of this width
-    #[arg(long, default_value_t = 0.01, default_value_if("preset", "paper", "0.002"))]
     pub interval: f64,
+}
+
+impl Default for SearchMethod {
+    fn default() -> Self {
+        SearchMethod { preset: None, no_motif_seeds: false, keep: None, interval: 0.01 }
+    }
+}
+
+impl Settings for SearchMethod {
+    fn paper() -> Self {
+        SearchMethod { preset: Some(Preset::Paper), interval: 0.002, ..Self::default() }
+    }
+
+    fn check(&self) -> Result<()> {
+        ensure!(
+            self.interval >= 1e-4 && self.keep != Some(0),
+            "‹interval› must be at least 0.0001, and ‹keep› at least 1"
+        );
+        Ok(())
+    }
 }
 
 /// When to stop: at the first of the limits that are set.
@@ -80,19 +96,12 @@ impl Search {
         name: &str,
         potential: Potential,
         compositions: Vec<Vec<usize>>,
-        settings: &SearchSettings,
+        settings: &SearchMethod,
         seed: u64,
     ) -> Result<Search> {
         let (atoms, size) = (compositions[0].iter().sum::<usize>(), compositions.len());
-        ensure!(
-            (2..=Cluster::MAX_ATOMS).contains(&atoms),
-            "a search takes 2 to {} atoms, not {atoms}",
-            Cluster::MAX_ATOMS
-        );
-        ensure!(
-            settings.interval >= 1e-4 && settings.keep != Some(0),
-            "--interval must be at least 0.0001, and --keep at least 1"
-        );
+        Search::check_size(atoms)?;
+        settings.check()?;
         let round = Round {
             potential,
             compositions,
@@ -114,6 +123,15 @@ impl Search {
         Ok(Search { round, name: name.to_owned(), history: Vec::new() })
     }
 
+    pub(crate) fn check_size(atoms: usize) -> Result<()> {
+        ensure!(
+            (2..=Cluster::MAX_ATOMS).contains(&atoms),
+            "a search takes 2 to {} atoms, not {atoms}",
+            Cluster::MAX_ATOMS
+        );
+        Ok(())
+    }
+
     /// Takes up the saved state, if there is one.
     pub fn resume(&mut self, runner: &Runner) -> Result<()> {
         if let Some(saved) = runner.load(&self.name)? {
@@ -130,7 +148,7 @@ impl Search {
     }
 
     /// A search of one composition alone, which starts from what this one has found for it.
-    pub fn focus(&self, composition: usize, settings: &SearchSettings) -> Result<Search> {
+    pub fn focus(&self, composition: usize, settings: &SearchMethod) -> Result<Search> {
         let (round, counts) = (&self.round, self.round.compositions[composition].clone());
         let mut search = Search::new(
             &format!("isomers_{}", counts[0]),
@@ -232,7 +250,7 @@ impl Search {
 
     /// The rounds of the paper's protocol, if this search follows it.
     pub fn protocol_rounds(&self) -> Option<u64> {
-        self.round.paper.then_some(paper::STEPS / round::PAPER_STEPS)
+        self.round.paper.then_some(paper::STEPS / units::PAPER_STEPS)
     }
 
     pub fn potential(&self) -> &Potential {

@@ -4,20 +4,12 @@
 use std::sync::OnceLock;
 use std::time::SystemTime;
 
-use nital_core::campaign::Work;
-use nital_core::{Progress, Result, random};
-use nital_sim::{Potential, System};
+use nital_core::Result;
+use nital_sim::{Potential, Scales, System};
 use serde::{Deserialize, Serialize};
 
-use super::explore::Explorer;
-use super::paper;
 use super::pool::{Entry, Pool, Retention};
-use super::walker::{Effort, Walker};
-use nital_sim::Scales;
-
-/// A unit's share of a round: force calls by default, and steps in the paper's protocol.
-const EVALUATIONS: u64 = 8_000;
-pub const PAPER_STEPS: u64 = 50;
+use super::walker::Effort;
 
 /// The whole state of a search between two rounds.
 #[derive(Serialize, Deserialize)]
@@ -92,29 +84,13 @@ impl Round {
             .iter()
             .map(|counts| System::new(self.potential.clone(), kinds(counts), false))
             .collect::<Result<_>>()?;
-        Ok(self.derived.get_or_init(|| (systems, Scales::of(&self.potential))))
+        let scales = self.potential.scales()?.clone();
+        Ok(self.derived.get_or_init(|| (systems, scales)))
     }
 
     pub fn is_over(&self, spent: Effort) -> bool {
         spent.steps >= self.steps_each
             || self.deadline.is_some_and(|deadline| SystemTime::now() >= deadline)
-    }
-
-    /// Each unit's composition, and its number within that.
-    pub fn units(&self) -> Vec<(usize, usize)> {
-        let each = |counts: &[usize]| match self.paper {
-            true => paper::RUNS.len(),
-            // One poor pure end would tilt the whole mixing curve.
-            false => 8usize.div_ceil(self.compositions.len()).max(if counts.contains(&0) {
-                3
-            } else {
-                1
-            }),
-        };
-        let of = |(composition, counts): (usize, &Vec<usize>)| {
-            (0..each(counts)).map(move |index| (composition, index))
-        };
-        self.compositions.iter().enumerate().flat_map(of).collect()
     }
 
     pub fn merge(&mut self, (home, index): (usize, usize), finds: Finds) {
@@ -133,31 +109,6 @@ impl Round {
         self.efforts[home] += finds.effort;
         if let Some(walkers) = finds.walkers {
             self.walkers[home][index] = walkers;
-        }
-    }
-}
-
-impl Work for Round {
-    const KIND: &'static str = "nano round";
-    type Unit = (usize, usize);
-    type Output = Finds;
-
-    fn run(&self, &(composition, index): &Self::Unit, progress: &dyn Progress) -> Result<Finds> {
-        let (systems, scales) = self.derived()?;
-        let mut random =
-            random::stream(self.seed, &[self.number, composition as u64, index as u64]);
-        let stop = &|| progress.check().is_err();
-        if self.paper {
-            paper::run(
-                self,
-                &mut Walker::new(&systems[composition], scales),
-                (composition, index),
-                PAPER_STEPS,
-                &mut random,
-                stop,
-            )
-        } else {
-            Explorer::new(self, systems, scales, random).run(composition, EVALUATIONS, stop)
         }
     }
 }

@@ -37,7 +37,7 @@ pub struct Walker<'a> {
     pub system: &'a System,
     pub scales: &'a Scales,
     pub effort: Effort,
-    calculator: Box<dyn Calculator + 'a>,
+    calculator: Box<dyn Calculator>,
     minimizer: Minimizer,
 }
 

@@ -1,29 +1,24 @@
 //! The report of `crystal detect`.
 
-mod album;
 mod fit;
 mod microstructure;
+mod pictures;
 
-use nital_crystal::detect::{Class, Classifier, Findings, Model, NOT_SEEN, SURFACE, Shape};
-use nital_crystal::microstructure::{Measures, Microstructure};
+use nital_crystal::detect::{Class, Classifier, Detection, NOT_SEEN, SURFACE, Shape};
 
 use crate::figure::{Figure, Series, Style};
 use crate::palette::{self, BLUE, Color};
 use crate::{Report, Scene, TextTable, counted, grouped};
-pub use album::Album;
+pub use pictures::FramePictures;
 
-pub struct Detection<'a> {
-    /// What to call the input.
-    pub source: &'a str,
-    pub model: &'a Model,
-    /// `None` if the model came from a file.
-    pub findings: Option<&'a Findings>,
-    pub classes: &'a [Class],
-    /// The number of each frame, with its atoms in each class, and with its measures.
-    pub counts: &'a [(usize, Vec<u64>)],
-    pub measures: &'a [(usize, Measures)],
-    /// That of the last frame.
-    pub last: Option<&'a Microstructure>,
+/// The report of a detection on the input called `source`. Without `pictures` it has none.
+pub fn detection(source: &str, found: &Detection, pictures: Option<FramePictures>) -> Report {
+    Page { source, found }.report(pictures)
+}
+
+struct Page<'a> {
+    source: &'a str,
+    found: &'a Detection,
 }
 
 /// A class with a known name has the same colour in every report. The others take the colours
@@ -40,15 +35,15 @@ fn class_color(class: &Class, classes: &[Class]) -> Color {
     named(class).or_else(|| free.nth(rank)).unwrap_or(palette::INK)
 }
 
-impl Detection<'_> {
+impl Page<'_> {
     fn present(&self) -> impl Iterator<Item = &Class> {
-        self.classes.iter().filter(|class| class.count > 0)
+        self.found.classes.iter().filter(|class| class.count > 0)
     }
 
     /// The method in words, and the paper whose method it is.
     fn method(&self) -> (&'static str, Option<&'static str>) {
         const BARBOT: &str = "Barbot and Gatti, Unsupervised learning for structure detection in plastically deformed crystals";
-        match self.model.classifier {
+        match self.found.model.classifier {
             Classifier::Auto(_) => (
                 "Each atom is fitted to a site of an ideal lattice, which is a known one or is learnt from the sample, and thermal \
                  noise is removed where there is any. Defects are named by what they do to that lattice. A circuit of ideal \
@@ -71,22 +66,23 @@ impl Detection<'_> {
         }
     }
 
-    /// Without an album there are no pictures.
-    pub fn report(&self, album: Option<Album>) -> Report {
-        let (total, is_run) =
-            (self.classes.iter().map(|class| class.count).sum::<u64>(), self.counts.len() > 1);
+    fn report(&self, pictures: Option<FramePictures>) -> Report {
+        let (total, is_run) = (
+            self.found.classes.iter().map(|class| class.count).sum::<u64>(),
+            self.found.counts.len() > 1,
+        );
         let share = |class: &Class| format!("{:.2}%", 100.0 * class.count as f64 / total as f64);
         let host =
             self.present().filter(|class| class.id != SURFACE).max_by_key(|class| class.count);
         let frames =
-            if is_run { format!(" in {} frames", self.counts.len()) } else { String::new() };
+            if is_run { format!(" in {} frames", self.found.counts.len()) } else { String::new() };
         let mut finding = vec![format!(
             "The {} atoms{frames} fall into {}.",
             grouped(total),
             counted(self.present().count(), "class")
         )];
         finding.extend(host.map(|host| format!("The largest is {} ({}).", host.name, share(host))));
-        finding.extend(self.measures.last().map(|(_, measures)| {
+        finding.extend(self.found.measures.last().map(|(_, measures)| {
             format!(
                 "{} has {}.",
                 if is_run { "The last frame" } else { "The sample" },
@@ -118,15 +114,16 @@ impl Detection<'_> {
         let header = &["class", "name", "shape", "atoms", "share", "composition"]
             [..5 + usize::from(is_alloy)];
         let mut tables = vec![TextTable {
-            colors: self.present().map(|class| class_color(class, self.classes)).collect(),
+            colors: self.present().map(|class| class_color(class, &self.found.classes)).collect(),
             ..TextTable::new("Classes", header, self.present().map(row))
         }];
-        let comparison = album.as_ref().map(|album| album.comparison(self.classes));
-        let gallery = album.iter().flat_map(Album::grain_picture).collect();
-        let scene = album
-            .and_then(|album| album.into_scene(self.classes, host.map_or(SURFACE, |host| host.id)));
+        let comparison = pictures.as_ref().map(|pictures| pictures.comparison(&self.found.classes));
+        let gallery = pictures.iter().flat_map(FramePictures::grain_picture).collect();
+        let scene = pictures.and_then(|pictures| {
+            pictures.into_scene(&self.found.classes, host.map_or(SURFACE, |host| host.id))
+        });
         let when = if is_run { " in the last frame" } else { "" };
-        if let Some(found) = self.last {
+        if let Some(found) = &self.found.last {
             let shot = scene.as_ref().map(|scene| scene.first);
             tables.extend(microstructure::Tables { found, when, shot }.all());
         }
@@ -135,11 +132,11 @@ impl Detection<'_> {
         let mut figures =
             if is_run { self.against_time(scene.as_ref()) } else { vec![self.sizes()] };
         figures
-            .extend(self.last.into_iter().flat_map(|found| microstructure::figures(found, when)));
+            .extend(self.found.last.iter().flat_map(|found| microstructure::figures(found, when)));
         figures.extend(
-            self.findings
-                .into_iter()
-                .flat_map(|findings| fit::figures(findings, self.model, self.classes)),
+            self.found.findings.iter().flat_map(|findings| {
+                fit::figures(findings, &self.found.model, &self.found.classes)
+            }),
         );
         let (method, citation) = self.method();
         let title = format!("Structures in {}", self.source);
@@ -161,7 +158,7 @@ impl Detection<'_> {
             Series::new(
                 "",
                 Style::Bars,
-                class_color(class, self.classes),
+                class_color(class, &self.found.classes),
                 [[x as f64, class.count as f64]],
             )
         };
@@ -171,15 +168,15 @@ impl Detection<'_> {
     }
 
     fn against_time(&self, scene: Option<&Scene>) -> Vec<Figure> {
-        let style = if self.counts.len() > 60 { Style::Line } else { Style::Dotted };
+        let style = if self.found.counts.len() > 60 { Style::Line } else { Style::Dotted };
         let series = |class: &Class| {
-            let points = self.counts.iter().map(|(frame, counts)| {
+            let points = self.found.counts.iter().map(|(frame, counts)| {
                 [
                     *frame as f64,
                     counts.get(usize::from(class.id)).map_or(0.0, |&count| count as f64),
                 ]
             });
-            Series::new(&class.name, style, class_color(class, self.classes), points)
+            Series::new(&class.name, style, class_color(class, &self.found.classes), points)
         };
         let figure = Figure::new(
             "classes_by_frame",
@@ -188,12 +185,15 @@ impl Detection<'_> {
         );
         let mut figures =
             vec![Figure { logarithmic: true, ..figure }.with(self.present().map(series))];
-        if self.measures.iter().any(|(_, measures)| measures.line_length > 0.0) {
+        if self.found.measures.iter().any(|(_, measures)| measures.line_length > 0.0) {
             let lengths = Series::new(
                 "",
                 style,
                 BLUE,
-                self.measures.iter().map(|(frame, measures)| [*frame as f64, measures.line_length]),
+                self.found
+                    .measures
+                    .iter()
+                    .map(|(frame, measures)| [*frame as f64, measures.line_length]),
             );
             figures.push(
                 Figure::new(

@@ -319,3 +319,30 @@ fn draw_legend_entry(root: &Area, series: &Series, (x, y): (i32, i32)) -> Drawn 
     }
     root.draw_text(&series.label, &text(HPos::Left), (x + 23, y))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tick_has_no_noise_and_a_real_minus() {
+        assert_eq!(
+            [tick(0.1 + 0.2), tick(-2.0), tick(3e-17), tick(2.5e8)],
+            ["0.3", "−2", "0", "2.5e8"]
+        );
+    }
+
+    #[test]
+    fn an_axis_is_never_empty() {
+        let range = extent([5.0, f64::NAN, 5.0].into_iter(), 0.05);
+        assert!(range.start < 5.0 && 5.0 < range.end);
+    }
+
+    #[test]
+    fn a_users_label_stays_text_in_a_figure_and_its_table() {
+        let series = Series::new("=1+1 <b>", Style::Line, palette::BLUE, [[0.0, -1.0], [1.0, 2.0]]);
+        let figure = Figure::new("name", ["x", "y"], "").with([series]);
+        assert!(figure.draw().svg.contains("=1+1 &lt;b&gt;"));
+        assert_eq!(figure.to_csv(), b"series,x,y\n'=1+1 <b>,0,-1\n'=1+1 <b>,1,2\n");
+    }
+}

@@ -152,10 +152,6 @@ impl Figure {
                 rows.push(row);
             }
         }
-        let mut writer = csv::Writer::from_writer(Vec::new());
-        rows.iter()
-            .try_for_each(|row| writer.write_record(row))
-            .expect("the rows are equally long");
-        writer.into_inner().expect("memory takes any record")
+        nital_io::rows_to_csv(&rows).expect("the rows are equally long")
     }
 }

@@ -1,8 +1,8 @@
 //! Figures 1 to 6 of the paper, and the tables of scores.
 
-use nital_glass::learn::{Correlation, Learned, PairSoftness, Score, TOPS};
+use nital_glass::scoring::{Correlation, Learned, PairSoftness, Score, TOPS};
 
-use super::{Prediction, part, stress_strain};
+use super::{SoftnessMap, part, stress_strain};
 use crate::figure::{Figure, Series, Style};
 use crate::palette::{self, BLUE, INK, RED};
 use crate::{Report, TextTable, counted};
@@ -106,9 +106,16 @@ fn correlations(softness: &Correlation, d2min: &Correlation) -> Figure {
 pub fn learning(
     source: &str,
     learned: &Learned,
-    example: Option<Prediction>,
+    example: Option<&nital_glass::Example>,
     protocol: Option<String>,
 ) -> Report {
+    let example = example.map(|example| SoftnessMap {
+        frame: &example.frame,
+        indicators: &example.indicators,
+        softness: &example.softness,
+        spots: &[],
+        event: Some(&example.shearing),
+    });
     let leaders: Vec<&Score> = ["single", "pair", "mro", "directional"]
         .iter()
         .filter_map(|group| learned.best(group))

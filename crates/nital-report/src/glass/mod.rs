@@ -4,9 +4,9 @@ mod learning;
 
 use nital_core::{Frame, Result};
 use nital_glass::Glass;
+use nital_glass::cooling::CoolingSettings;
 use nital_glass::indicators::{INDICATORS, Indicators};
-use nital_glass::quench::QuenchSettings;
-use nital_glass::shear::Shearing;
+use nital_glass::stepping::Shearing;
 use nital_sim::Potential;
 
 use crate::figure::{Figure, Series, Style};
@@ -61,13 +61,22 @@ fn map(frame: &Frame, values: &[(String, &[f64])], event: Option<&Shearing>) -> 
     Scene { hidden_share, ..Scene::new(caption, frame, vec![shot]) }
 }
 
-pub fn protocol(potential: &Potential, settings: &QuenchSettings) -> String {
+/// How a study made its events, in words.
+pub fn study_protocol(potential: &Potential, settings: &nital_glass::StudySettings) -> String {
+    format!(
+        "{} Each sample is sheared in {}; the paper sheared each of 200 samples once.",
+        protocol(potential, &settings.cooling),
+        counted(settings.directions, "direction")
+    )
+}
+
+fn protocol(potential: &Potential, settings: &CoolingSettings) -> String {
     let faster = if settings.rate > 1e10 {
         " The paper cooled at 1e10 K/s; these glasses are less well annealed than its, and yield sooner."
     } else {
         ""
     };
-    let QuenchSettings { composition, melt_temperature, final_temperature, rate, .. } = settings;
+    let CoolingSettings { composition, melt_temperature, final_temperature, rate, .. } = settings;
     format!(
         "{composition} is cooled from {melt_temperature} to {final_temperature} K at {rate:e} K/s and zero pressure, then minimised at zero stress.{faster} {}",
         credit(potential)
@@ -76,7 +85,7 @@ pub fn protocol(potential: &Potential, settings: &QuenchSettings) -> String {
 
 pub fn quench(
     potential: &Potential,
-    settings: &QuenchSettings,
+    settings: &CoolingSettings,
     glasses: &[(usize, Glass)],
 ) -> Result<Report> {
     let row = |(sample, glass): &(usize, Glass)| {
@@ -143,7 +152,7 @@ fn first_event(shearing: &Shearing, frame: &Frame) -> String {
 }
 
 pub fn shear(source: &str, potential: &Potential, frame: &Frame, shearing: &Shearing) -> Report {
-    let row = |event: &nital_glass::shear::Event| {
+    let row = |event: &nital_glass::stepping::Event| {
         let ids: Vec<String> =
             event.top[..5].iter().map(|&atom| frame.ids[atom].to_string()).collect();
         vec![
@@ -238,7 +247,7 @@ pub fn indicators(
 }
 
 /// A softness map, and perhaps the event that then took place.
-pub struct Prediction<'a> {
+struct SoftnessMap<'a> {
     pub frame: &'a Frame,
     pub indicators: &'a Indicators,
     pub softness: &'a [f64],
@@ -247,8 +256,8 @@ pub struct Prediction<'a> {
     pub event: Option<&'a Shearing>,
 }
 
-impl Prediction<'_> {
-    pub(crate) fn scene(&self) -> Scene {
+impl SoftnessMap<'_> {
+    fn scene(&self) -> Scene {
         let values: Vec<_> = [("softness".to_owned(), self.softness)]
             .into_iter()
             .chain(layers(self.indicators))
@@ -256,7 +265,7 @@ impl Prediction<'_> {
         map(self.frame, &values, self.event)
     }
 
-    pub fn report(&self, source: &str, potential: &Potential, trained_on: &str) -> Report {
+    fn report(&self, source: &str, potential: &Potential, trained_on: &str) -> Report {
         let place = |atom: usize| self.frame.positions[atom].map(|x| (x * 10.0).round() / 10.0);
         let row = |(rank, &atom): (usize, &usize)| {
             [
@@ -309,4 +318,17 @@ impl Prediction<'_> {
             ..part(format!("Soft spots of {source}"), finding, methods)
         }
     }
+}
+
+/// The report of `glass predict`.
+pub fn prediction(source: &str, potential: &Potential, found: &nital_glass::Prediction) -> Report {
+    let spots: Vec<usize> = found.soft_spots.iter().map(|spot| spot.row).collect();
+    let map = SoftnessMap {
+        frame: &found.frame,
+        indicators: &found.indicators,
+        softness: &found.softness,
+        spots: &spots,
+        event: found.shearing.as_ref(),
+    };
+    map.report(source, potential, &found.model_trained_on)
 }

@@ -1,10 +1,11 @@
 //! The figures and tables of a clustering into families.
 
-use nital_nano::families::{Clustering, Families, Family, Score, Specimen};
+use nital_nano::Particle;
+use nital_nano::families::{ClusterScore, Clustering, Families, Family};
 
-use super::{part, particles};
+use super::{part, particle_scene};
 use crate::figure::{Figure, Series, Style};
-use crate::page::Portrait;
+use crate::page::Thumbnail;
 use crate::palette::{self, BLUE, GREY, INK};
 use crate::scene::Still;
 use crate::{Report, Scene, TextTable, counted};
@@ -12,12 +13,12 @@ use crate::{Report, Scene, TextTable, counted};
 /// Each structure's number of atoms of `element` with its family, in order of that number.
 fn along(
     element: &str,
-    specimens: &[Specimen],
+    particles: &[Particle],
     families: &Families,
 ) -> Vec<(usize, Option<usize>)> {
-    let mut all: Vec<_> = specimens
+    let mut all: Vec<_> = particles
         .iter()
-        .map(|specimen| specimen.atoms_of(element))
+        .map(|particle| particle.atoms_of(element))
         .zip(families.labels.iter().copied())
         .collect();
     all.sort_unstable();
@@ -26,19 +27,19 @@ fn along(
 }
 
 /// The numbers of atoms of `element` at which the family changes.
-pub fn boundaries(element: &str, specimens: &[Specimen], families: &Families) -> Vec<f64> {
-    along(element, specimens, families)
+pub fn boundaries(element: &str, particles: &[Particle], families: &Families) -> Vec<f64> {
+    along(element, particles, families)
         .windows(2)
         .filter(|pair| pair[0].1 != pair[1].1)
         .map(|pair| (pair[0].0 + pair[1].0) as f64 / 2.0)
         .collect()
 }
 
-fn map(name: String, specimens: &[Specimen], families: &Families, scene: &Scene) -> Figure {
+fn map(name: String, particles: &[Particle], families: &Families, scene: &Scene) -> Figure {
     let place = |[axial, twin, _]: [f64; 3]| [twin, axial];
     let members = |label: Option<usize>| {
-        let own = specimens.iter().zip(&families.labels).filter(move |pair| *pair.1 == label);
-        own.map(move |(specimen, _)| place(specimen.portrait.signatures.fractions()))
+        let own = particles.iter().zip(&families.labels).filter(move |pair| *pair.1 == label);
+        own.map(move |(particle, _)| place(particle.morphology.signatures.fractions()))
     };
     let mut series = Vec::from_iter(
         families
@@ -79,7 +80,7 @@ fn map(name: String, specimens: &[Specimen], families: &Families, scene: &Scene)
         }
     }
     let links = scene.links(|number| {
-        let [x, y] = place(specimens[number].portrait.signatures.fractions());
+        let [x, y] = place(particles[number].morphology.signatures.fractions());
         (x, Some(y))
     });
     Figure::new(name, ["422 fraction", "555 fraction"], caption).with(series).linked(links)
@@ -90,18 +91,18 @@ pub fn families(
     source: &str,
     prefix: &str,
     element: Option<&str>,
-    specimens: &[Specimen],
+    particles: &[Particle],
     families: &Families,
 ) -> Report {
-    let isomers = specimens.iter().all(|specimen| specimen.formula == specimens[0].formula);
-    let first = specimens.iter().map(|specimen| specimen.formula.symbols[0].as_str()).min();
+    let isomers = particles.iter().all(|particle| particle.formula == particles[0].formula);
+    let first = particles.iter().map(|particle| particle.formula.symbols[0].as_str()).min();
     let element = element.or(first).unwrap_or_default();
     let lowest =
-        specimens.iter().filter_map(|specimen| specimen.energy).fold(f64::INFINITY, f64::min);
-    let order = along(element, specimens, families);
+        particles.iter().filter_map(|particle| particle.energy).fold(f64::INFINITY, f64::min);
+    let order = along(element, particles, families);
     let extent = |family: &Family| {
         if isomers {
-            return specimens[family.representative]
+            return particles[family.representative]
                 .energy
                 .map_or(String::new(), |energy| format!("{:.3}", energy - lowest));
         }
@@ -125,7 +126,7 @@ pub fn families(
         ]
     };
     let what = if isomers {
-        format!("isomers of {}", specimens[0].formula)
+        format!("isomers of {}", particles[0].formula)
     } else {
         "structures".to_owned()
     };
@@ -138,7 +139,7 @@ pub fn families(
     );
     let representatives: Vec<usize> =
         families.families.iter().map(|family| family.representative).collect();
-    let scene = particles(specimens.iter().map(|specimen| &specimen.frame), &representatives);
+    let scene = particle_scene(particles.iter().map(|particle| &particle.frame), &representatives);
     table.targets = representatives.iter().map(|&number| scene.target(number)).collect();
     table.colors = (0..families.k).map(palette::color).collect();
     let subset = |subset: &nital_nano::families::Subset| {
@@ -154,7 +155,7 @@ pub fn families(
         families.subsets.iter().map(subset),
     );
 
-    let score = |name: &str, label: &str, value: fn(&Score) -> Option<f64>| {
+    let score = |name: &str, label: &str, value: fn(&ClusterScore) -> Option<f64>| {
         let points: Vec<_> = families
             .scores
             .iter()
@@ -169,23 +170,23 @@ pub fn families(
         (!points.is_empty()).then(|| figure.with([Series::new("", Style::Dotted, BLUE, points)]))
     };
     let figures = [
-        Some(map(format!("{prefix}family_map"), specimens, families, &scene)),
+        Some(map(format!("{prefix}family_map"), particles, families, &scene)),
         score("silhouette", "silhouette", |score| score.silhouette),
         score("bic", "BIC", |score| score.bic),
     ];
-    let portrait = |family: &Family| {
-        let specimen = &specimens[family.representative];
+    let thumbnail = |family: &Family| {
+        let particle = &particles[family.representative];
         let caption = format!(
             "Family {} of the {what}: {}, {}, {}.",
             family.id,
-            specimen.formula,
+            particle.formula,
             family.describe(),
-            specimen.portrait.ordering.name()
+            particle.morphology.ordering.name()
         );
-        Portrait {
+        Thumbnail {
             name: format!("{prefix}family_{}", family.id),
             caption,
-            still: Still::with_cutaway(&specimen.frame),
+            still: Still::with_cutaway(&particle.frame),
             target: scene.target(family.representative),
         }
     };
@@ -209,7 +210,7 @@ pub fn families(
             .into_iter()
             .chain(Some(subsets).filter(|table| !table.rows.is_empty()))
             .collect(),
-        gallery: families.families.iter().map(portrait).collect(),
+        gallery: families.families.iter().map(thumbnail).collect(),
         scene: Some(scene),
         ..part(format!("Families in {source}"), finding, method)
     }

@@ -3,10 +3,10 @@
 mod families;
 
 use nital_core::Frame;
-use nital_nano::families::Specimen;
-use nital_nano::fit::Fit;
+use nital_nano::Particle;
+use nital_nano::harmonic::Superposition;
+use nital_nano::regression::Fit;
 use nital_nano::search::{Best, Search, mixing_energies};
-use nital_nano::thermo::Thermo;
 
 use crate::figure::{Figure, Series, Style};
 use crate::palette::{self, BLUE, RED};
@@ -25,7 +25,7 @@ fn part(title: String, finding: Vec<String>, method: String) -> Report {
 
 /// A scene with a shot for each cluster, or for as many as fit. The `wanted` ones are always among
 /// them, and it begins on the first of those.
-fn particles<'a>(frames: impl Iterator<Item = &'a Frame>, wanted: &[usize]) -> Scene {
+fn particle_scene<'a>(frames: impl Iterator<Item = &'a Frame>, wanted: &[usize]) -> Scene {
     let frames: Vec<&Frame> = frames.collect();
     // A study's page joins two such scenes, and a shot's own fields take room too.
     let stride =
@@ -59,32 +59,32 @@ fn effort(search: &Search) -> String {
     )
 }
 
-fn in_words(specimen: &Specimen) -> [&'static str; 2] {
+fn in_words(particle: &Particle) -> [&'static str; 2] {
     [
-        specimen.portrait.motif.map_or("no known motif", |motif| motif.name()),
-        specimen.portrait.ordering.name(),
+        particle.morphology.motif.map_or("no known motif", |motif| motif.name()),
+        particle.morphology.ordering.name(),
     ]
 }
 
 /// `minima` are the distinct minima of one composition, lowest first.
-pub fn search(search: &Search, best: &Best, minima: &[Specimen]) -> Report {
+pub fn search(search: &Search, best: &Best, minima: &[Particle]) -> Report {
     let ([motif, ordering], formula) = (in_words(&minima[0]), &minima[0].formula);
     let finding = vec![
         format!("The lowest {formula} found has {:.6} eV ({motif}, {ordering}).", best.energy),
         format!("It appeared in round {} of {}.", best.round, search.history.len()),
     ];
-    let above = |specimen: &Specimen| specimen.energy.unwrap_or(f64::NAN) - best.energy;
-    let row = |(rank, specimen): (usize, &Specimen)| {
-        let [motif, ordering] = in_words(specimen).map(str::to_owned);
+    let above = |particle: &Particle| particle.energy.unwrap_or(f64::NAN) - best.energy;
+    let row = |(rank, particle): (usize, &Particle)| {
+        let [motif, ordering] = in_words(particle).map(str::to_owned);
         vec![
             rank.to_string(),
-            format!("{:.4}", above(specimen)),
+            format!("{:.4}", above(particle)),
             motif,
             ordering,
-            specimen.portrait.symmetry_order.to_string(),
+            particle.morphology.symmetry_order.to_string(),
         ]
     };
-    let scene = particles(minima.iter().map(|specimen| &specimen.frame), &[0]);
+    let scene = particle_scene(minima.iter().map(|particle| &particle.frame), &[0]);
     let mut table = TextTable::new(
         "The lowest minima",
         &["frame", "above best (eV)", "motif", "ordering", "symmetry"],
@@ -95,7 +95,7 @@ pub fn search(search: &Search, best: &Best, minima: &[Specimen]) -> Report {
         (1..).zip(&search.history).map(|(round, energies)| [f64::from(round), energies[0]]);
     let pool: Vec<_> = minima
         .iter()
-        .map(|specimen| [specimen.portrait.signatures.fractions()[1], above(specimen)])
+        .map(|particle| [particle.morphology.signatures.fractions()[1], above(particle)])
         .collect();
     let figures = vec![
         Figure::new(
@@ -147,7 +147,7 @@ pub fn sweep(search: &Search, best: &[Best], marks: Vec<f64>) -> Report {
             counted(rounds as usize, "round")
         ),
     ];
-    let scene = particles(best.iter().map(|best| &best.frame), &[deepest]);
+    let scene = particle_scene(best.iter().map(|best| &best.frame), &[deepest]);
     let borders = if marks.is_empty() { "" } else { " Lines mark where the family changes." };
     let curve = Series::new(
         "",
@@ -252,7 +252,7 @@ pub fn fit(source: &str, element: &str, fit: &Fit) -> Report {
 }
 
 /// The probability of each family against temperature.
-pub(crate) fn probabilities(name: String, thermo: &Thermo) -> Figure {
+pub(crate) fn probabilities(name: String, thermo: &Superposition) -> Figure {
     let series = thermo.families.families.iter().enumerate().map(|(index, family)| {
         let points =
             thermo.probabilities.iter().map(|(temperature, shares)| [*temperature, shares[index]]);
@@ -264,7 +264,7 @@ pub(crate) fn probabilities(name: String, thermo: &Thermo) -> Figure {
         )
     });
     let (formula, members) =
-        (&thermo.specimens[0].formula, counted(thermo.families.members(), "isomer"));
+        (&thermo.particles[0].formula, counted(thermo.families.members(), "isomer"));
     Figure::new(
         name,
         ["temperature (K)", "probability"],
@@ -276,8 +276,12 @@ pub(crate) fn probabilities(name: String, thermo: &Thermo) -> Figure {
 }
 
 /// `others` are further compositions, which get a plot each.
-pub fn thermo(potential: &nital_sim::Potential, thermo: &Thermo, others: &[Thermo]) -> Report {
-    let formula = &thermo.specimens[0].formula;
+pub fn thermo(
+    potential: &nital_sim::Potential,
+    thermo: &Superposition,
+    others: &[Superposition],
+) -> Report {
+    let formula = &thermo.particles[0].formula;
     let lead = |(index, from, to): (usize, f64, f64)| {
         let family = &thermo.families.families[index];
         format!(
@@ -299,7 +303,26 @@ pub fn thermo(potential: &nital_sim::Potential, thermo: &Thermo, others: &[Therm
     report.figures.push(probabilities("probabilities".to_owned(), thermo));
     report.appendix = others
         .iter()
-        .map(|other| probabilities(format!("probabilities/{}", other.specimens[0].formula), other))
+        .map(|other| probabilities(format!("probabilities/{}", other.particles[0].formula), other))
         .collect();
-    report.join(families("", "isomer_", None, &thermo.specimens, &thermo.families))
+    report.join(families("", "isomer_", None, &thermo.particles, &thermo.families))
+}
+
+/// The report of `nano study`, which joins those of its parts.
+pub fn study(result: &nital_nano::StudyResult) -> Report {
+    let Some(analysis) = &result.analysis else {
+        return sweep(&result.search, &result.sweep.best, Vec::new());
+    };
+    let potential = result.search.potential();
+    let element = &potential.elements[0];
+    let nital_nano::FamilyResult { particles, families: found } = &analysis.compositions;
+    let mut report =
+        sweep(&result.search, &result.sweep.best, boundaries(element, particles, found))
+            .join(families("", "", Some(element), particles, found));
+    if let Some(regression) = &analysis.fit {
+        report = report.join(fit("", element, regression));
+    }
+    let uncut =
+        families("", "all_isomer_", None, &analysis.isomers.particles, &analysis.all_isomers);
+    report.join(thermo(potential, &analysis.isomers, &analysis.others)).with_figures_of(uncut)
 }

@@ -21,7 +21,7 @@ pub struct Report {
     /// The finding, in a few plain sentences.
     pub finding: Vec<String>,
     pub(crate) scene: Option<Scene>,
-    pub(crate) gallery: Vec<Portrait>,
+    pub(crate) gallery: Vec<Thumbnail>,
     pub(crate) figures: Vec<Figure>,
     /// Figures that are folded away at first.
     pub(crate) appendix: Vec<Figure>,
@@ -32,7 +32,7 @@ pub struct Report {
 }
 
 /// A small picture in the gallery.
-pub(crate) struct Portrait {
+pub(crate) struct Thumbnail {
     /// The stem of its file.
     pub name: String,
     pub caption: String,
@@ -68,7 +68,7 @@ fn show_figure(figure: &Figure) -> Shown {
     )
 }
 
-fn show_portrait(Portrait { name, caption, still, target }: &Portrait) -> Shown {
+fn show_thumbnail(Thumbnail { name, caption, still, target }: &Thumbnail) -> Shown {
     let picture = still.render(THUMBNAIL, 0).to_png();
     let markup = html! { figure data-target=[target.map(|target| target.to_json())] {
         img src=(data_url("png", &picture)) alt=(caption);
@@ -109,7 +109,7 @@ impl Report {
                     .map(|link| &mut link.shot);
                 let rows = other.tables.iter_mut().flat_map(|table| &mut table.targets);
                 let targets =
-                    rows.chain(other.gallery.iter_mut().map(|portrait| &mut portrait.target));
+                    rows.chain(other.gallery.iter_mut().map(|thumbnail| &mut thumbnail.target));
                 links
                     .chain(targets.flatten().map(|target| &mut target.shot))
                     .for_each(|shot| *shot = places[*shot]);
@@ -131,7 +131,7 @@ impl Report {
             || {
                 (
                     self.scene.iter().map(viewer::show).collect(),
-                    self.gallery.par_iter().map(show_portrait).collect(),
+                    self.gallery.par_iter().map(show_thumbnail).collect(),
                 )
             },
             || groups.map(|group| group.into_par_iter().map(show_figure).collect()),

@@ -11,12 +11,13 @@ mod loops;
 mod mesh;
 pub mod network;
 mod repeats;
+mod segment;
 
 use nital_core::{Result, Vector};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::geometry::{Rotation, Vec3};
+use super::geometry::Rotation;
 use super::grains::Grains;
 use super::grains::boundaries::Boundaries;
 use super::map::{LatticeMap, NONE, commonest};
@@ -27,33 +28,10 @@ use cores::Cores;
 use delaunay::Tetrahedron;
 use mesh::Mesh;
 use network::Line;
+pub use segment::{Network, Segment};
 
 /// A core's atoms are within this many spacings of its line.
 const CORE_RADIUS: f64 = 2.0;
-
-/// A line between two junctions or ends.
-pub struct Segment {
-    pub points: Vec<Vector>,
-    /// The junctions at its start and end, or `NONE`.
-    pub ends: [u32; 2],
-    /// The index of its grain, and its Burgers vector in that one's lattice.
-    pub grain: u32,
-    pub burgers: Vec3,
-    /// In the sample's axes, in Å.
-    pub spatial: Vector,
-    pub family: String,
-    /// Whether it lies within a general boundary.
-    pub is_in_boundary: bool,
-    /// The untrusted atoms around it.
-    pub core: Vec<u32>,
-}
-
-/// Segments that junctions connect.
-pub struct Network {
-    pub segments: Vec<usize>,
-    /// If it is closed, as a loop or a tetrahedron is: how many atoms it has too many.
-    pub excess_atoms: Option<i64>,
-}
 
 pub struct Dislocations {
     pub segments: Vec<Segment>,

@@ -2,11 +2,13 @@
 
 use rayon::prelude::*;
 
-use super::relations::LOW_ANGLE;
 use crate::microstructure::geometry::{Moments, Rotation, closeness, degrees_between, rotation_of};
 use crate::microstructure::map::{FEWEST_ATOMS, GRAIN_ATOMS, LatticeMap, NONE};
 use crate::microstructure::points::Points;
 use crate::microstructure::union_find::UnionFind;
+
+/// Below this angle, in degrees, a boundary is a wall of separate dislocations (Read and Shockley 1950).
+pub const LOW_ANGLE: f32 = 15.0;
 
 /// Pieces whose mean orientations differ by less than this, in degrees, are one grain. It is
 /// approached in steps, so that the borders that are left lie where the lattice turns most.

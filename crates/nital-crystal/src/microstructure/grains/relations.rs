@@ -5,12 +5,11 @@ use std::sync::LazyLock;
 use nalgebra::Quaternion;
 
 use super::Grain;
+use super::merge::LOW_ANGLE;
 use crate::microstructure::geometry::{Rotation, Vec3, degrees_between};
 use crate::microstructure::lattice::indices::System;
 use crate::microstructure::lattice::{Lattice, LatticeKind};
 
-/// Below this angle, in degrees, a boundary is a wall of separate dislocations (Read and Shockley 1950).
-pub const LOW_ANGLE: f32 = 15.0;
 const HIGHEST_SIGMA: i32 = 29;
 /// How far an hcp twin may be from the exact one, in degrees. Some are only 8° apart.
 const HCP_TOLERANCE: f32 = 5.0;

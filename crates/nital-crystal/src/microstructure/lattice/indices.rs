@@ -87,7 +87,8 @@ impl Axes {
     }
 
     pub fn direction(&self, vector: &Vec3) -> Direction {
-        let [u, v, w] = (self.cell.try_inverse().unwrap_or_default() * vector).into();
+        let inverse = self.cell.try_inverse().expect("a cell is made of independent vectors");
+        let [u, v, w] = (inverse * vector).into();
         let parts = match self.system {
             System::Hexagonal => vec![(2.0 * u - v) / 3.0, (2.0 * v - u) / 3.0, -(u + v) / 3.0, w],
             _ => vec![u, v, w],

@@ -10,9 +10,9 @@ use rayon::prelude::*;
 use super::{Catalogue, LatticeKind, cells_within, remainder};
 use crate::microstructure::geometry::{Mat3, Moments, Vec3, quantile, spread};
 use crate::microstructure::map::LatticeMap;
-use crate::microstructure::map::fit::Fitter;
+use crate::microstructure::map::fit::SiteFitter;
+use crate::microstructure::map::is_exposed;
 use crate::microstructure::points::{SLOTS, Shell};
-use crate::microstructure::surfaces::is_exposed;
 
 /// The atoms nearest to the point, on which each shift is tried.
 const INNER: usize = 48;
@@ -176,7 +176,7 @@ fn vectors_from(site: &Vec3, basis: &Mat3, sites: &[Vec3]) -> Vec<Vec3> {
 
 /// Whether every site of a cell is, but for a strain, a site of a lattice in the catalogue. Mixed
 /// stackings of fcc and hcp are thus no lattices of their own.
-fn is_known(fitter: Fitter, (basis, sites): &UnitCell, first_site: u8) -> bool {
+fn is_known(fitter: SiteFitter, (basis, sites): &UnitCell, first_site: u8) -> bool {
     sites.iter().all(|site| {
         let shell = Shell::of(vectors_from(site, basis, sites));
         let all = first_site..fitter.catalogue.sites.len() as u8;
@@ -240,7 +240,7 @@ pub fn next_lattice(map: &mut LatticeMap, seeds: &[u32]) -> Option<usize> {
     let candidate = |(basis, sites): &UnitCell| {
         let mut catalogue: Catalogue = map.catalogue.clone();
         let index = catalogue.add(LatticeKind::Learnt, *basis, sites)?;
-        let fitter = Fitter { catalogue: &catalogue, ..map.fitter() };
+        let fitter = SiteFitter { catalogue: &catalogue, ..map.fitter() };
         let alike = cells.iter().filter(|cell| is_known(fitter, cell, first_site)).count();
         // A multiple of the true cell has more sites, and a noisy one less symmetry.
         let rank =

@@ -1,57 +1,24 @@
 //! Ideal lattices, as sites with bonds. Lengths are in units of a lattice's shortest bond.
 
 pub mod indices;
+mod kind;
 pub mod learn;
 mod named;
+mod site;
 mod symmetry;
-
-use std::sync::LazyLock;
 
 use nalgebra::Quaternion;
 
+pub use super::geometry::cells_within;
 use super::geometry::{Mat3, Rotation, Vec3, closeness};
 use super::points::{SLOTS, Shell};
-pub use named::LatticeKind;
+pub use kind::LatticeKind;
+pub use named::named_catalogue;
+pub use site::{NO_SITE, Restacking, Site, SiteId};
 pub use symmetry::{MOST_PARALLEL, Symmetry};
-
-/// A site's place among the sites of all lattices.
-pub type SiteId = u8;
-pub const NO_SITE: SiteId = SiteId::MAX;
 
 /// The fewest bonds that a learnt site has.
 const FEWEST_BONDS: usize = 6;
-
-#[derive(Clone)]
-pub struct Site {
-    /// The index of its lattice.
-    pub lattice: usize,
-    pub position: Vec3,
-    /// Shortest first. A bond's index is called its slot.
-    pub bonds: Vec<Vec3>,
-    /// The site at the other end of each bond.
-    pub targets: Vec<SiteId>,
-    /// The bonds and the targets again for vector loads, with zeros and −1 after them.
-    pub lanes: Shell,
-    pub target_lanes: [i32; SLOTS],
-    /// A bit for each slot.
-    pub slots: u16,
-    /// An atom that is nearer than this, and in no slot, is an atom too many.
-    pub clear_radius: f32,
-    /// The pairs of short bonds from which to search for an orientation. Of the pairs and sites
-    /// that symmetry makes equal, only one is listed.
-    pub anchors: Vec<[Vec3; 2]>,
-    pub restackings: Vec<Restacking>,
-}
-
-/// A site of the other close packing that has three quarters of its bonds in common with this one.
-#[derive(Clone)]
-pub struct Restacking {
-    pub site: SiteId,
-    /// From the other lattice's axes to this one's.
-    pub rotation: Rotation,
-    /// The slots of this site that the other has too.
-    pub shared: u16,
-}
 
 #[derive(Clone)]
 pub struct Lattice {
@@ -117,19 +84,10 @@ fn nearest<'a>(candidates: impl Iterator<Item = &'a Rotation>, rotation: &Rotati
 
 /// A vector less the nearest translation of a reduced basis.
 pub fn remainder(basis: &Mat3, vector: &Vec3) -> Vec3 {
-    let cells = (basis.try_inverse().unwrap_or_default() * vector).map(f32::round);
+    let inverse = basis.try_inverse().expect("a basis is made of independent vectors");
+    let cells = (inverse * vector).map(f32::round);
     let rests = cells_within(1).map(|step| vector - basis * (cells + step));
     rests.min_by(|a, b| a.norm_squared().total_cmp(&b.norm_squared())).unwrap_or_default()
-}
-
-/// All triples of whole numbers from −`most` to `most`.
-pub fn cells_within(most: i32) -> impl Iterator<Item = Vec3> + Clone {
-    let side = 2 * most + 1;
-    (0..side.pow(3)).map(move |cell| {
-        Vec3::from(
-            [cell % side, cell / side % side, cell / side / side].map(|step| (step - most) as f32),
-        )
-    })
 }
 
 /// The lattices that a frame is compared with: those that have names, then those learnt from it.
@@ -139,13 +97,7 @@ pub struct Catalogue {
     pub sites: Vec<Site>,
 }
 
-static NAMED: LazyLock<Catalogue> = LazyLock::new(named::catalogue);
-
 impl Catalogue {
-    pub fn named() -> Catalogue {
-        NAMED.clone()
-    }
-
     #[inline]
     pub fn site(&self, site: SiteId) -> &Site {
         &self.sites[usize::from(site)]

@@ -6,7 +6,7 @@
 
 use rayon::prelude::*;
 
-use super::fit::Fitter;
+use super::fit::SiteFitter;
 use super::{LatticeMap, State};
 use crate::microstructure::geometry::{Vec3, quantile};
 
@@ -44,7 +44,7 @@ impl LatticeMap {
 
     /// Fits the mapped atoms that are `wanted` anew, each from its own placement.
     fn refit(&mut self, wanted: impl Fn(&State) -> bool + Sync) {
-        let fitter = Fitter { catalogue: &self.catalogue, level: self.points.level };
+        let fitter = SiteFitter { catalogue: &self.catalogue, level: self.points.level };
         let atoms =
             self.states.par_iter_mut().zip(&mut self.neighbors).enumerate().with_min_len(1024);
         atoms.for_each(|(atom, (state, neighbors))| {

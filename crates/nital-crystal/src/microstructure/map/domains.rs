@@ -8,11 +8,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::fit::Placement;
-use super::{Comparison, LatticeMap, NONE, State, relabel};
+use super::{Comparison, Domain, LatticeMap, NONE, State, relabel};
 use crate::microstructure::geometry::{Rotation, bits};
 use crate::microstructure::lattice::Symmetry;
+use crate::microstructure::map::is_exposed;
 use crate::microstructure::points::{Neighbors, SLOTS};
-use crate::microstructure::surfaces::is_exposed;
 use crate::microstructure::union_find::UnionFind;
 
 /// Fewer complete atoms than this can match a lattice by chance, in a melt, a boundary or a core.
@@ -21,16 +21,6 @@ pub const FEWEST_ATOMS: u32 = 43;
 /// Fewer atoms than this are no grain or phase beside larger ones, but a part of some defect.
 pub const GRAIN_ATOMS: u32 = 200;
 const CHUNK: usize = 4096;
-
-#[derive(Clone, Copy)]
-pub struct Domain {
-    /// The index of its lattice.
-    pub lattice: usize,
-    /// The lowest index among the domains of its crystal.
-    pub crystal: u32,
-    /// Its complete atoms.
-    pub atoms: u32,
-}
 
 /// Two patches that join, with the rotation from the axes of the second to those of the first.
 type Joint = (u32, u32, Rotation);

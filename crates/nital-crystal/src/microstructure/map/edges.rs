@@ -3,7 +3,7 @@
 
 use rayon::prelude::*;
 
-use super::fit::{CAPTURE, Fit};
+use super::fit::{CAPTURE, SiteFit};
 use super::{LatticeMap, NONE, State};
 use crate::microstructure::geometry::bits;
 use crate::microstructure::points::{Neighbors, SLOTS};
@@ -14,13 +14,13 @@ const MOST_MENDED: u32 = 4;
 impl LatticeMap {
     /// The best fit of an incomplete atom to what its complete neighbours expect of it, and the
     /// domain of the neighbour that it follows.
-    fn fit_edge(&self, atom: u32) -> Option<(Fit, u32)> {
+    fn fit_edge(&self, atom: u32) -> Option<(SiteFit, u32)> {
         if self.is_on_fivefold_axis(atom) {
             return None;
         }
         let shell = self.shell(atom);
         let mut tried = [State::unmapped(); 4];
-        let mut best: Option<(Fit, u32)> = None;
+        let mut best: Option<(SiteFit, u32)> = None;
         for &other in &self.neighbors[atom as usize] {
             let state = self.state(other);
             let Some(slot) = state.is_complete().then(|| self.slot_of(other, atom)).flatten()

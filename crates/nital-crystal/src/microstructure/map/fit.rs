@@ -57,7 +57,7 @@ impl Placement {
 }
 
 #[derive(Clone, Copy)]
-pub struct Fit {
+pub struct SiteFit {
     pub placement: Placement,
     /// The mean square distance between atoms and their ideal places, in Å². An empty slot counts
     /// as one that is only just filled.
@@ -154,7 +154,7 @@ fn pair_up<S: Simd>(
 
 /// The placement that brings the pairs closest. Also returns whether another round would change little.
 #[inline(always)]
-fn follow<S: Simd>(simd: S, shell: &Shell, site: &Site, pairs: Pairs<S>) -> (Fit, bool) {
+fn follow<S: Simd>(simd: S, shell: &Shell, site: &Site, pairs: Pairs<S>) -> (SiteFit, bool) {
     let Pairs { guess, mut placed, bonds, indices, is_filled, are_close } = pairs;
     let zero = f32x16::splat(simd, 0.0);
     let mut errors = bonds;
@@ -214,7 +214,7 @@ fn follow<S: Simd>(simd: S, shell: &Shell, site: &Site, pairs: Pairs<S>) -> (Fit
     let all = load(simd, shell);
     let near = dot(&all, &all).simd_lt(clear).to_bitmask().count_ones();
     let near_in_slots = (dot(&bonds, &bonds).simd_lt(clear) & is_filled).to_bitmask().count_ones();
-    let fit = Fit {
+    let fit = SiteFit {
         placement,
         misfit,
         close: within(error_squares, CAPTURE * placement.scale) & filled,
@@ -231,7 +231,13 @@ fn follow<S: Simd>(simd: S, shell: &Shell, site: &Site, pairs: Pairs<S>) -> (Fit
 
 /// The second round is left out where the first has a misfit above `hopeless`, in square bond lengths.
 #[inline(always)]
-fn fit_lanes<S: Simd>(simd: S, shell: &Shell, site: &Site, guess: Placement, hopeless: f32) -> Fit {
+fn fit_lanes<S: Simd>(
+    simd: S,
+    shell: &Shell,
+    site: &Site,
+    guess: Placement,
+    hopeless: f32,
+) -> SiteFit {
     let (first, is_settled) =
         follow(simd, shell, site, pair_up(simd, shell, site, guess, Vec3::zeros(), FIRST_CAPTURE));
     if is_settled || first.misfit > hopeless * first.placement.scale.powi(2) {
@@ -268,27 +274,27 @@ fn masked_sum<S: Simd>(simd: S, shell: &Shell, slots: u16) -> Vec3 {
 
 /// What fits need: the lattices, and the instruction set.
 #[derive(Clone, Copy)]
-pub struct Fitter<'a> {
+pub struct SiteFitter<'a> {
     pub catalogue: &'a Catalogue,
     pub level: Level,
 }
 
-impl Fitter<'_> {
+impl SiteFitter<'_> {
     #[inline]
-    fn fit_unless(&self, shell: &Shell, guess: Placement, hopeless: f32) -> Fit {
+    fn fit_unless(&self, shell: &Shell, guess: Placement, hopeless: f32) -> SiteFit {
         let site = self.catalogue.site(guess.site);
         dispatch!(self.level, simd => fit_lanes(simd, shell, site, guess, hopeless))
     }
 
     /// The best fit near a guess.
     #[inline]
-    pub fn fit(&self, shell: &Shell, guess: Placement) -> Fit {
+    pub fn fit(&self, shell: &Shell, guess: Placement) -> SiteFit {
         self.fit_unless(shell, guess, f32::INFINITY)
     }
 
     /// The same if that is complete, and otherwise a rough one.
     #[inline]
-    pub fn quick_fit(&self, shell: &Shell, guess: Placement) -> Fit {
+    pub fn quick_fit(&self, shell: &Shell, guess: Placement) -> SiteFit {
         self.fit_unless(shell, guess, HOPELESS * HOPELESS)
     }
 
@@ -303,7 +309,7 @@ impl Fitter<'_> {
 
     /// The best complete fit of the other close packing, where a guess has given an incomplete one.
     #[inline]
-    pub fn restacked(&self, shell: &Shell, guess: Placement, failed: &Fit) -> Option<Fit> {
+    pub fn restacked(&self, shell: &Shell, guess: Placement, failed: &SiteFit) -> Option<SiteFit> {
         // The bonds that the two packings share must be there, and the others mostly amiss.
         let may_fit = |other: &&Restacking| {
             failed.close & other.shared == other.shared
@@ -318,7 +324,7 @@ impl Fitter<'_> {
     }
 
     /// The best complete fit, with no atom too many, among these sites in any orientation.
-    pub fn search(&self, shell: &Shell, sites: std::ops::Range<SiteId>) -> Option<Fit> {
+    pub fn search(&self, shell: &Shell, sites: std::ops::Range<SiteId>) -> Option<SiteFit> {
         let squares = shell.squares();
         let mut order: [usize; SLOTS] = std::array::from_fn(|index| index);
         order.sort_unstable_by(|&a, &b| squares[a].total_cmp(&squares[b]));
@@ -329,7 +335,7 @@ impl Fitter<'_> {
         let pair = pairs.find(|pair| cosine(*pair).abs() < MOST_PARALLEL)?;
         let pair_cosine = cosine(pair);
 
-        let mut best: Option<Fit> = None;
+        let mut best: Option<SiteFit> = None;
         for id in sites {
             let site = self.catalogue.site(id);
             let Some(scale) = radial_scale(site, &lengths) else { continue };

@@ -10,7 +10,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::fit::{Fit, Fitter};
+use super::fit::{SiteFit, SiteFitter};
 use super::{Comparison, LatticeMap, State};
 use crate::microstructure::geometry::bits;
 use crate::microstructure::lattice::{LatticeKind, SiteId};
@@ -41,7 +41,7 @@ struct Block<'a> {
     states: &'a mut [State],
     neighbors: &'a mut [Neighbors],
     points: &'a Points,
-    fitter: Fitter<'a>,
+    fitter: SiteFitter<'a>,
     may_restack: bool,
     /// Atoms that have yet to make their offers.
     queue: VecDeque<u32>,
@@ -53,7 +53,7 @@ struct Block<'a> {
 
 impl Block<'_> {
     /// Returns whether the atom takes a complete fit.
-    fn consider(&mut self, atom: u32, fit: &Fit) -> bool {
+    fn consider(&mut self, atom: u32, fit: &SiteFit) -> bool {
         let index = (atom - self.first) as usize;
         let state = &mut self.states[index];
         let kind_of = |site: SiteId| {
@@ -209,7 +209,7 @@ impl LatticeMap {
         may_restack: bool,
         start: impl Fn(usize, &mut Block) + Sync,
     ) -> Vec<u32> {
-        let fitter = Fitter { catalogue: &self.catalogue, level: self.points.level };
+        let fitter = SiteFitter { catalogue: &self.catalogue, level: self.points.level };
         let blocks = self.states.par_chunks_mut(BLOCK).zip(self.neighbors.par_chunks_mut(BLOCK));
         let borders =
             blocks.enumerate().with_max_len(1).flat_map_iter(|(number, (states, neighbors))| {

@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*};
 
-use super::fit::{FARTHEST_TURN, Fit, Placement};
+use super::fit::{FARTHEST_TURN, Placement, SiteFit};
 use crate::microstructure::geometry::{Rotation, bits};
 use crate::microstructure::lanes::transposed;
 use crate::microstructure::lattice::{NO_SITE, Site, SiteId};
@@ -66,7 +66,7 @@ impl State {
     }
 
     /// Takes a fit, and sorts the atom's neighbours into its slots.
-    pub(super) fn adopt(&mut self, fit: &Fit, site: &Site, neighbors: &mut Neighbors) {
+    pub(super) fn adopt(&mut self, fit: &SiteFit, site: &Site, neighbors: &mut Neighbors) {
         let is_held = 2 * fit.filled.count_ones() >= site.slots.count_ones() && !fit.is_crowded;
         let flags = [
             (Self::COMPLETE, fit.is_complete),

@@ -119,10 +119,8 @@ fn superlattice(lattice: &Lattice, atoms: &[(Place, u32)], chance: f32) -> Optio
         .collect();
     translations.sort_by(|a, b| a.norm_squared().total_cmp(&b.norm_squared()));
     let shortest = independent(&translations);
-    (shortest.len() == 3).then(|| {
-        (lattice.basis.try_inverse().unwrap_or_default() * Mat3::from_columns(&shortest))
-            .map(f32::round)
-    })
+    let inverse = lattice.basis.try_inverse()?;
+    (shortest.len() == 3).then(|| (inverse * Mat3::from_columns(&shortest)).map(f32::round))
 }
 
 /// The positions of all variants, without those that no walk along bonds could tell apart.

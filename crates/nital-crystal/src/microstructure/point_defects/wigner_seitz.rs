@@ -102,7 +102,7 @@ impl Reference {
         let periodic = |cell: Option<&Cell>| cell.map_or([false; 3], |cell| cell.periodic);
         ensure!(
             periodic(cell) == periodic(self.cell.as_ref()),
-            "the reference is periodic along other axes than the frame; set both with --pbc"
+            "the reference is periodic along other axes than the frame; set both with ‹pbc›"
         );
         let mut to_reference = nalgebra::Affine3::identity();
         if let (Some(own), Some(mut target)) = (cell, self.cell) {

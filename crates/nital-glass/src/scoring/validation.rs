@@ -104,7 +104,7 @@ impl<'a> Balanced<'a> {
         );
         ensure!(
             by_atom || samples >= 2,
-            "folds are split by sample, which takes at least two; add samples, or pass --folds-by-atom"
+            "folds are split by sample, which takes at least two; add samples, or pass ‹folds_by_atom›"
         );
         let mut folds: Vec<usize> = (0..samples).map(|sample| sample % FOLDS).collect();
         folds.shuffle(random);

@@ -86,8 +86,40 @@ fn tune(points: &[Point], span: f64) -> SvrParameters {
     errors.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("the grid is not empty").1
 }
 
+/// The first split's scores, and all of them.
+#[derive(Serialize)]
+pub struct FitSummary<'a> {
+    #[serde(flatten)]
+    first: &'a Split,
+    splits: &'a [Split; 2],
+}
+
+/// The predicted mixing energy of one composition, beside the given one if there is any.
+#[derive(Serialize)]
+pub struct PredictionRow {
+    pub m: u64,
+    pub predicted: f64,
+    pub mixing_energy: Option<f64>,
+}
+
+impl Fit {
+    pub fn summary(&self) -> FitSummary<'_> {
+        FitSummary { first: &self.splits[0], splits: &self.splits }
+    }
+
+    pub fn predictions(&self) -> Vec<PredictionRow> {
+        let given = |m: f64| self.points.iter().find(|point| point.0 == m).map(|point| point.1);
+        let row = |&(m, predicted): &Point| PredictionRow {
+            m: m as u64,
+            predicted,
+            mixing_energy: given(m),
+        };
+        self.curve.iter().map(row).collect()
+    }
+}
+
 /// `points` must be in order of m, each m once.
-pub fn fit(points: Vec<Point>, seed: u64) -> Result<Fit> {
+pub(crate) fn fit_points(points: Vec<Point>, seed: u64) -> Result<Fit> {
     ensure!(
         (MIN_POINTS..=MAX_POINTS).contains(&points.len()),
         "a fit needs {MIN_POINTS} to {MAX_POINTS} compositions, and there are {}",

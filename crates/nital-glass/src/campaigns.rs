@@ -1,21 +1,18 @@
 //! The campaigns of a study: quenches, shears, indicators and responses, each resumable.
 
 use nital_core::campaign::{Runner, Work};
-use nital_core::{Progress, Result, ensure, random};
+use nital_core::{Progress, Result, as_field, ensure, invalid, random, spell_settings};
 use nital_sim::Potential;
 use serde::{Deserialize, Serialize};
 
-use crate::indicators::{IndicatorSettings, Indicators};
-use crate::quench::Quench;
+use crate::cooling::Quench;
+use crate::indicators::{IndicatorParameters, Indicators};
 use crate::response::responses;
-use crate::shear::{ShearSettings, Shearing, shear};
+use crate::stepping::{Shearing, StepSettings, shear_glass};
 use crate::{Direction, Glass};
 
-/// The name under which a run says what it has sheared.
-const RECORD: &str = "record";
-
 /// A sample with all that is known of it.
-pub struct Sample {
+pub struct AnalysedSample {
     pub glass: Glass,
     pub indicators: Indicators,
     /// Each shear, with the responses to its direction.
@@ -24,7 +21,7 @@ pub struct Sample {
 
 /// Samples and their shears, as a run leaves them for `glass learn`.
 #[derive(Serialize, Deserialize)]
-pub struct Record {
+pub struct ShearedSamples {
     pub potential: Potential,
     /// Each with a name that is its own within the run.
     pub samples: Vec<(String, Glass, Vec<Shearing>)>,
@@ -33,13 +30,13 @@ pub struct Record {
 #[derive(Serialize, Deserialize)]
 pub struct Shears {
     potential: Potential,
-    settings: ShearSettings,
+    settings: StepSettings,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Analyses {
     potential: Potential,
-    settings: IndicatorSettings,
+    settings: IndicatorParameters,
     seed: u64,
 }
 
@@ -52,7 +49,7 @@ impl Work for Shears {
     type Output = Shearing;
 
     fn run(&self, (_, glass, direction): &Self::Unit, progress: &dyn Progress) -> Result<Shearing> {
-        shear(glass, &self.potential, *direction, &self.settings, progress)
+        shear_glass(glass, &self.potential, *direction, &self.settings, progress)
     }
 }
 
@@ -62,7 +59,17 @@ impl Work for Analyses {
     type Output = Indicators;
 
     fn run(&self, (_, glass): &Self::Unit, progress: &dyn Progress) -> Result<Indicators> {
-        Indicators::all(glass, &glass.frame(), &self.potential, &self.settings, self.seed, progress)
+        let system = glass.system(&self.potential)?;
+        let hessian = system.hessian(&glass.positions, Some(&glass.cell))?;
+        Indicators::all(
+            glass,
+            &glass.frame(),
+            &system,
+            &*hessian,
+            &self.settings,
+            self.seed,
+            progress,
+        )
     }
 }
 
@@ -72,26 +79,28 @@ impl Work for Responses {
     type Output = Vec<Vec<Vec<f32>>>;
 
     fn run(&self, (glass, directions): &Self::Unit, _: &dyn Progress) -> Result<Self::Output> {
-        responses(glass, &self.0, directions)
+        let system = glass.system(&self.0)?;
+        let hessian = system.hessian(&glass.positions, Some(&glass.cell))?;
+        responses(glass, &system, &*hessian, directions)
     }
 }
 
 /// Runs campaigns in which one failed unit does not lose the others.
-pub struct Study<'a> {
+pub struct Campaigns<'a> {
     pub runner: Runner<'a>,
     /// What was left out, and why.
     pub failures: Vec<String>,
 }
 
-impl<'a> Study<'a> {
+impl<'a> Campaigns<'a> {
     pub fn new(runner: Runner<'a>) -> Self {
-        Study { runner, failures: Vec::new() }
+        Campaigns { runner, failures: Vec::new() }
     }
 
     fn keep<T>(&mut self, what: &str, result: Result<T, String>) -> Option<T> {
         let message = result.as_ref().err().map(|cause| format!("{what} is left out: {cause}"));
         message.iter().for_each(|message| self.runner.progress.warn(message));
-        self.failures.extend(message);
+        self.failures.extend(message.map(|text| spell_settings(&text, as_field)));
         result.ok()
     }
 
@@ -126,27 +135,24 @@ impl<'a> Study<'a> {
         potential: &Potential,
         glasses: Vec<(usize, Glass)>,
         directions: usize,
-        settings: &ShearSettings,
+        settings: &StepSettings,
         seed: u64,
-    ) -> Result<Record> {
+    ) -> Result<ShearedSamples> {
         let direction = |sample: usize, index: usize| {
             if directions == 1 {
-                "+xy".parse()
+                Direction::default()
             } else {
-                Ok(Direction::random(&mut random::stream(seed, &[1, sample as u64, index as u64])))
+                Direction::random(&mut random::stream(seed, &[1, sample as u64, index as u64]))
             }
         };
         let unit = |(sample, glass): &(usize, Glass), index| {
-            Ok((
-                format!("shear_{sample}_{index}_of_{}", directions.min(2)),
-                glass.clone(),
-                direction(*sample, index)?,
-            ))
+            let name = format!("shear_{sample}_{index}_of_{}", directions.min(2));
+            (name, glass.clone(), direction(*sample, index))
         };
-        let units = glasses
+        let units: Vec<_> = glasses
             .iter()
             .flat_map(|glass| (0..directions).map(move |index| unit(glass, index)))
-            .collect::<Result<Vec<_>>>()?;
+            .collect();
         self.runner.progress.stage("Shearing", units.len() as u64);
         let mut results = self
             .runner
@@ -167,17 +173,17 @@ impl<'a> Study<'a> {
             samples.extend((!shears.is_empty()).then(|| (sample.to_string(), glass, shears)));
         }
         self.check_any(!samples.is_empty())?;
-        let record = Record { potential: potential.clone(), samples };
+        let record = ShearedSamples { potential: potential.clone(), samples };
         record.save(&self.runner).map(|()| record)
     }
 
     /// Adds the indicators and the responses to each sample of a record.
     pub fn analyse(
         &mut self,
-        Record { potential, samples }: Record,
-        settings: &IndicatorSettings,
+        ShearedSamples { potential, samples }: ShearedSamples,
+        settings: &IndicatorParameters,
         seed: u64,
-    ) -> Result<Vec<Sample>> {
+    ) -> Result<Vec<AnalysedSample>> {
         self.runner.progress.stage("Computing indicators", 2 * samples.len() as u64);
         let units: Vec<_> = samples
             .iter()
@@ -201,7 +207,7 @@ impl<'a> Study<'a> {
             Outcomes<_, _, _>,
         )| {
             let sample = indicators.and_then(|indicators| {
-                Ok(Sample {
+                Ok(AnalysedSample {
                     glass,
                     indicators,
                     shears: shears.into_iter().zip(responses?).collect(),
@@ -209,7 +215,7 @@ impl<'a> Study<'a> {
             });
             self.keep(&format!("sample {name}"), sample)
         };
-        let samples: Vec<Sample> = samples
+        let samples: Vec<AnalysedSample> = samples
             .into_iter()
             .zip(indicators.into_iter().zip(responses))
             .filter_map(complete)
@@ -218,12 +224,50 @@ impl<'a> Study<'a> {
     }
 }
 
-impl Record {
-    pub fn save(&self, runner: &Runner) -> Result<()> {
-        runner.save(RECORD, self)
+impl ShearedSamples {
+    /// The name under which a run stores them.
+    pub const NAME: &str = "record";
+
+    /// Joins the samples of several runs. Shears of the same sample come together, and each of its
+    /// directions counts once.
+    pub fn join(runs: Vec<ShearedSamples>) -> Result<ShearedSamples> {
+        let first = runs.first().ok_or_else(|| {
+            invalid!(
+                "there are no events to learn from; give runs of `glass shear` or `glass study`"
+            )
+        })?;
+        let mut all = ShearedSamples { potential: first.potential.clone(), samples: Vec::new() };
+        for run in runs {
+            ensure!(
+                all.potential.name == run.potential.name,
+                "one run used the potential {}, and another {}",
+                run.potential.name,
+                all.potential.name
+            );
+            run.samples.into_iter().for_each(|(_, glass, shears)| all.add(glass, shears));
+        }
+        Ok(all)
     }
 
-    pub fn load(runner: &Runner) -> Result<Option<Record>> {
-        runner.load(RECORD)
+    fn add(&mut self, glass: Glass, shears: Vec<Shearing>) {
+        let known = self.samples.iter().position(|(_, known, _)| *known == glass);
+        let index = known.unwrap_or(self.samples.len());
+        if known.is_none() {
+            self.samples.push((index.to_string(), glass, Vec::new()));
+        }
+        let (_, _, own) = &mut self.samples[index];
+        for shear in shears {
+            if own.iter().all(|other| other.direction != shear.direction) {
+                own.push(shear);
+            }
+        }
+    }
+
+    pub fn save(&self, runner: &Runner) -> Result<()> {
+        runner.save(Self::NAME, self)
+    }
+
+    pub fn load(runner: &Runner) -> Result<Option<ShearedSamples>> {
+        runner.load(Self::NAME)
     }
 }

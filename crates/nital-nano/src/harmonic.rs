@@ -4,30 +4,70 @@
 //!
 //! with its moments of inertia I, the order h of its point group, and Z_vib over its 3N − 6 modes.
 
-use clap::Args;
 use nital_core::units::{BOLTZMANN, HBAR};
-use nital_core::{Frame, Matrix, Progress, Result, Vector, ensure};
+use nital_core::{Column, Formula, Frame, Matrix, Progress, Result, Settings, Vector, ensure};
 use nital_learn::normalize_logs;
 use nital_sim::{Minimum, Potential, System};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::families::{Families, FamilySettings, Specimen};
+use crate::Particle;
+use crate::families::{ClusteringSettings, Families};
 
 /// Minima are the same if their energies agree to this in eV, and their moments of inertia to this fraction.
 const SAME: [f64; 2] = [1e-6, 1e-4];
 
-#[derive(Args, Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct ThermoSettings {
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TemperatureSettings {
     /// In K
-    #[arg(long, default_value_t = 600.0, value_name = "K")]
     pub max_temperature: f64,
-    #[arg(long, default_value_t = 10.0, value_name = "K")]
+    /// In K
     pub temperature_step: f64,
     /// Use Z_vib = Π kT/ħω in place of the quantum Π 1/(2 sinh(ħω/2kT))
-    #[arg(long)]
     pub classical: bool,
+}
+
+impl Default for TemperatureSettings {
+    fn default() -> Self {
+        TemperatureSettings { max_temperature: 600.0, temperature_step: 10.0, classical: false }
+    }
+}
+
+impl Settings for TemperatureSettings {
+    fn check(&self) -> Result<()> {
+        let steps = self.max_temperature / self.temperature_step;
+        ensure!(
+            self.temperature_step > 0.0 && (1.0..=1e5).contains(&steps),
+            "‹max_temperature› must be 1 to 100,000 times a positive ‹temperature_step›"
+        );
+        Ok(())
+    }
+}
+
+#[derive(Serialize)]
+pub struct SuperpositionSummary<'a> {
+    #[serde(flatten)]
+    families: &'a Families,
+    formula: &'a Formula,
+    most_probable: Vec<LeadingFamily>,
+    isomers: Vec<IsomerSummary>,
+}
+
+/// A family, counted from 1, and the temperatures between which it is the most probable.
+#[derive(Serialize)]
+struct LeadingFamily {
+    family: usize,
+    from: f64,
+    to: f64,
+}
+
+#[derive(Serialize)]
+struct IsomerSummary {
+    source_frame: usize,
+    energy: f64,
+    symmetry_order: usize,
+    was_saddle: bool,
 }
 
 /// A distinct minimum.
@@ -38,10 +78,10 @@ pub struct Isomer {
     pub moments: Vector,
 }
 
-pub struct Thermo {
-    /// In order of rising energy, as are `specimens`.
+pub struct Superposition {
+    /// In order of rising energy, as are `particles`.
     pub isomers: Vec<Isomer>,
-    pub specimens: Vec<Specimen>,
+    pub particles: Vec<Particle>,
     pub families: Families,
     /// Each temperature with the probability of each family.
     pub probabilities: Vec<(f64, Vec<f64>)>,
@@ -77,27 +117,27 @@ impl Isomer {
     }
 }
 
-impl Thermo {
+impl Superposition {
     /// Relaxes each structure to a true minimum, and weighs the distinct ones.
     pub fn of_structures(
-        specimens: &[Specimen],
+        particles: &[Particle],
         potential: &Potential,
-        settings: (&ThermoSettings, &FamilySettings),
+        settings: (&TemperatureSettings, &ClusteringSettings),
         seed: u64,
         progress: &dyn Progress,
-    ) -> Result<Thermo> {
-        for (number, specimen) in specimens.iter().enumerate() {
-            let (first, this) = (&specimens[0].formula, &specimen.formula);
+    ) -> Result<Superposition> {
+        for (number, particle) in particles.iter().enumerate() {
+            let (first, this) = (&particles[0].formula, &particle.formula);
             ensure!(
                 first == this,
-                "frame 0 is {first} but frame {number} is {this}; probabilities compare isomers of one composition, so choose those with --frames"
+                "frame 0 is {first} but frame {number} is {this}; probabilities compare isomers of one composition, so choose those with ‹frames›"
             );
         }
-        progress.stage("Finding normal modes", specimens.len() as u64);
-        let settle = |(source, specimen): (usize, &Specimen)| {
+        progress.stage("Finding normal modes", particles.len() as u64);
+        let settle = |(source, particle): (usize, &Particle)| {
             progress.check()?;
-            let system = System::of_frame(potential, &specimen.frame)?;
-            let minimum = Minimum::nearest(&system, &specimen.frame.positions)
+            let system = System::of_frame(potential, &particle.frame)?;
+            let minimum = Minimum::nearest(&system, &particle.frame.positions)
                 .map_err(|error| error.within(format!("frame {source}")))?;
             if minimum.was_saddle {
                 progress.warn(&format!(
@@ -106,25 +146,27 @@ impl Thermo {
             }
             progress.advance(1);
             Ok((
-                specimen.frame.moved(minimum.positions.clone()),
+                particle.frame.moved(minimum.positions.clone()),
                 Isomer::new(source, minimum, &system.masses),
             ))
         };
-        let settled: Vec<Result<_>> = specimens.par_iter().enumerate().map(settle).collect();
-        Thermo::of_minima(settled.into_iter().collect::<Result<_>>()?, potential, settings, seed)
+        let settled: Vec<Result<_>> = particles.par_iter().enumerate().map(settle).collect();
+        Superposition::of_minima(
+            settled.into_iter().collect::<Result<_>>()?,
+            potential,
+            settings,
+            seed,
+        )
     }
 
     pub fn of_minima(
         mut minima: Vec<(Frame, Isomer)>,
         potential: &Potential,
-        (settings, clustering): (&ThermoSettings, &FamilySettings),
+        (settings, clustering): (&TemperatureSettings, &ClusteringSettings),
         seed: u64,
-    ) -> Result<Thermo> {
+    ) -> Result<Superposition> {
         let steps = settings.max_temperature / settings.temperature_step;
-        ensure!(
-            settings.temperature_step > 0.0 && (1.0..=1e5).contains(&steps),
-            "--max-temperature must be 1 to 100,000 times a positive --temperature-step"
-        );
+        settings.check()?;
         minima.sort_by(|a, b| a.1.minimum.energy.total_cmp(&b.1.minimum.energy));
         let (mut frames, mut isomers) = (Vec::new(), Vec::<Isomer>::new());
         for (mut frame, isomer) in minima {
@@ -149,14 +191,14 @@ impl Thermo {
                 }
             }
         }
-        let specimens = Specimen::all(frames, Some(potential))?;
-        let families = Families::find(&specimens, clustering, false, seed)?;
+        let particles = Particle::all(frames, Some(potential))?;
+        let families = Families::find(&particles, clustering, false, seed)?;
         let at = |temperature: f64| {
             let members =
                 (0..isomers.len()).filter_map(|index| Some((index, families.labels[index]?)));
             let weight = |(index, _): (usize, usize)| {
                 isomers[index].log_weight(
-                    specimens[index].portrait.symmetry_order,
+                    particles[index].morphology.symmetry_order,
                     temperature,
                     settings.classical,
                 )
@@ -170,7 +212,35 @@ impl Thermo {
         let probabilities = (1..=(steps + 1e-9) as usize)
             .map(|step| at(step as f64 * settings.temperature_step))
             .collect();
-        Ok(Thermo { isomers, specimens, families, probabilities })
+        Ok(Superposition { isomers, particles, families, probabilities })
+    }
+
+    pub fn summary(&self) -> SuperpositionSummary<'_> {
+        let leading =
+            |(index, from, to): (usize, f64, f64)| LeadingFamily { family: index + 1, from, to };
+        let describe = |(isomer, particle): (&Isomer, &Particle)| IsomerSummary {
+            source_frame: isomer.source,
+            energy: isomer.minimum.energy,
+            symmetry_order: particle.morphology.symmetry_order,
+            was_saddle: isomer.minimum.was_saddle,
+        };
+        SuperpositionSummary {
+            families: &self.families,
+            formula: &self.particles[0].formula,
+            most_probable: self.leaders().into_iter().map(leading).collect(),
+            isomers: self.isomers.iter().zip(&self.particles).map(describe).collect(),
+        }
+    }
+
+    /// The column `temperature`, and one for each family.
+    pub fn probability_table(&self) -> Vec<Column> {
+        let rows = &self.probabilities;
+        let mut table = vec![Column::real("temperature", rows.iter().map(|(kelvin, _)| *kelvin))];
+        for index in 0..self.families.k {
+            let shares = rows.iter().map(|(_, shares)| shares[index]);
+            table.push(Column::real(format!("family{}", index + 1), shares));
+        }
+        table
     }
 
     /// The most probable family's index, with the temperatures from and to which it leads.
@@ -180,5 +250,35 @@ impl Thermo {
         };
         let runs = self.probabilities.chunk_by(|a, b| leader(&a.1) == leader(&b.1));
         runs.map(|run| (leader(&run[0].1), run[0].0, run[run.len() - 1].0)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn isomer(frequency: f64) -> Isomer {
+        let positions = vec![Vector::zeros(), Vector::x(), Vector::y(), Vector::z()];
+        let minimum =
+            Minimum { positions, energy: -1.0, frequencies: vec![frequency; 6], was_saddle: false };
+        Isomer::new(0, minimum, &[1.0; 4])
+    }
+
+    #[test]
+    fn softer_modes_and_less_symmetry_weigh_more() {
+        let ratio = (isomer(10.0).log_weight(1, 300.0, true)
+            - isomer(20.0).log_weight(12, 300.0, true))
+        .exp();
+        assert!((ratio / (12.0 * 64.0) - 1.0).abs() < 1e-9);
+    }
+
+    #[test]
+    fn the_quantum_weight_tends_to_the_classical_one() {
+        let gap = |kelvin| {
+            isomer(20.0).log_weight(1, kelvin, false) - isomer(20.0).log_weight(1, kelvin, true)
+        };
+        // Each mode gives −x²/24, with x = ħω/kT.
+        let x = HBAR * 20.0 / (BOLTZMANN * 3000.0);
+        assert!((gap(3000.0) / (-6.0 * x * x / 24.0) - 1.0).abs() < 1e-3);
     }
 }

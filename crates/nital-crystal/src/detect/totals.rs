@@ -6,7 +6,8 @@ use nital_core::Frame;
 use nital_descriptors::Structure;
 use serde::Serialize;
 
-use super::sheet::{Labels, Sheet, Votes};
+use super::Labels;
+use super::labelling::{Examination, Votes};
 use super::{ClassId, Classifier, Model, Shape};
 use crate::microstructure::class;
 
@@ -25,7 +26,7 @@ pub struct Class {
     pub composition: BTreeMap<String, f64>,
 }
 
-pub struct Census {
+pub struct ClassTotals {
     model: Model,
     /// The number of each frame, and its atoms in each class.
     pub counts: Vec<(usize, Vec<u64>)>,
@@ -38,10 +39,10 @@ fn winner<K: Copy>(votes: &BTreeMap<K, f64>) -> Option<K> {
     votes.iter().max_by(|a, b| a.1.total_cmp(b.1)).map(|(key, _)| *key)
 }
 
-impl Census {
+impl ClassTotals {
     pub fn new(model: Model) -> Self {
         let classes = model.names.len();
-        Census {
+        ClassTotals {
             model,
             counts: Vec::new(),
             votes: vec![Votes::default(); classes],
@@ -74,7 +75,7 @@ impl Census {
         &mut self,
         number: usize,
         frame: &Frame,
-        Sheet { labels, votes, patterns }: Sheet,
+        Examination { labels, votes, patterns }: Examination,
     ) -> Labels {
         if let Classifier::Auto(model) = &mut self.model.classifier {
             model.remember(patterns);

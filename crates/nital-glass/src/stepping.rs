@@ -8,8 +8,7 @@
 use std::cell::Cell as Flag;
 use std::collections::VecDeque;
 
-use clap::Args;
-use nital_core::{Cell, Frame, Matrix, Progress, Result, Vector, ensure};
+use nital_core::{Cell, Frame, Matrix, Progress, Result, Settings, Vector, ensure};
 use nital_descriptors::d2min;
 use nital_sim::minimize::{Limits, Minimizer, Objective, add_scaled, dot};
 use nital_sim::{Calculator, Potential, Precision, Wanted, max_norm, stress};
@@ -40,23 +39,18 @@ const ALONG: f64 = 0.2;
 /// The force calls spent on that alone, after which rounding is what keeps it up.
 const PATIENCE: usize = 30;
 
-#[derive(Args, Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct ShearSettings {
-    /// Minimise after every step of this strain, as the paper does with 1e-5 [default: the same events, by longer strides]
-    #[arg(long)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StepSettings {
+    /// Minimise after every step of this strain, as the paper does with 1e-5. `None` is the same events, by longer strides
     pub step: Option<f64>,
     /// Give up if there is no event by this strain
-    #[arg(long, default_value_t = 0.1)]
     pub max_strain: f64,
     /// Go on to this strain, and list every event
-    #[arg(long, value_name = "STRAIN")]
     pub until: Option<f64>,
-    /// The largest force that may remain, in eV/Å [default: 1e-5, or less with a smaller --step]
-    #[arg(long)]
+    /// The largest force that may remain, in eV/Å. `None` is 1e-5, or less with a smaller --step
     pub tolerance: Option<f64>,
     /// The radius of the neighbourhood for D²min, in Å
-    #[arg(long, default_value_t = 3.8, value_name = "Å")]
     pub d2min_cutoff: f64,
 }
 
@@ -140,8 +134,8 @@ struct Shearer<'a> {
     direction: Direction,
     step: f64,
     tolerance: f64,
-    mixed: Box<dyn Calculator + 'a>,
-    exact: Box<dyn Calculator + 'a>,
+    mixed: Box<dyn Calculator>,
+    exact: Box<dyn Calculator>,
     minimizer: Minimizer,
     force_calls: usize,
 }
@@ -152,10 +146,10 @@ impl Shearer<'_> {
     }
 
     /// The positions of a minimum, deformed affinely to another step.
-    fn carry(&self, from: &Point, step: u64) -> Vec<Vector> {
-        let map =
-            self.deformation(step) * self.deformation(from.step).try_inverse().unwrap_or_default();
-        from.positions.iter().map(|position| map * position).collect()
+    fn carry(&self, from: &Point, step: u64) -> Result<Vec<Vector>> {
+        let undo = nital_core::invert(&self.deformation(from.step), "the deformation")?;
+        let map = self.deformation(step) * undo;
+        Ok(from.positions.iter().map(|position| map * position).collect())
     }
 
     /// The minimum at `step` from `start`, or `None` if an atom strays beyond `leash`.
@@ -255,33 +249,46 @@ impl Shearer<'_> {
     }
 }
 
-impl ShearSettings {
-    pub fn check(&self) -> Result<()> {
+impl Default for StepSettings {
+    fn default() -> Self {
+        StepSettings {
+            step: None,
+            max_strain: 0.1,
+            until: None,
+            tolerance: None,
+            d2min_cutoff: 3.8,
+        }
+    }
+}
+
+impl Settings for StepSettings {
+    fn check(&self) -> Result<()> {
         let (step, limit) =
             (self.step.unwrap_or(PAPER_STEP), self.until.unwrap_or(self.max_strain));
         ensure!(
             (1e-8..=0.01).contains(&step) && (step..=1.0).contains(&limit),
-            "--step must be 1e-8 to 0.01, and the last strain between that and 1"
+            "‹step› must be 1e-8 to 0.01, and the last strain between that and 1"
         );
         // One step changes the forces by a few times its strain in eV/Å. A looser tolerance would
         // leave steps unrelaxed, and their later relaxation would pass for an event.
         ensure!(
             self.tolerance.is_none_or(|tolerance| (1e-9..=step).contains(&tolerance)),
-            "--tolerance must be between 1e-9 and the step, {step}"
+            "‹tolerance› must be between 1e-9 and the step, {step}"
         );
-        ensure!(self.d2min_cutoff > 0.0, "--d2min-cutoff must be positive");
+        ensure!(self.d2min_cutoff > 0.0, "‹d2min_cutoff› must be positive");
         Ok(())
     }
 }
 
-pub fn shear(
+pub(crate) fn shear_glass(
     glass: &Glass,
     potential: &Potential,
     direction: Direction,
-    settings: &ShearSettings,
+    settings: &StepSettings,
     progress: &dyn Progress,
 ) -> Result<Shearing> {
     settings.check()?;
+    potential.require_stress("a shear")?;
     let (system, step, is_literal) =
         (glass.system(potential)?, settings.step.unwrap_or(PAPER_STEP), settings.step.is_some());
     let (mixed, exact) =
@@ -318,7 +325,7 @@ pub fn shear(
         let room =
             if suspect > point.step { (suspect - point.step) / 2 } else { last - point.step };
         let taken = stride.min(room).max(1);
-        let affine = shearer.carry(&point, point.step + taken);
+        let affine = shearer.carry(&point, point.step + taken)?;
         let mut start = affine.clone();
         add_scaled(&mut start, taken as f64, &velocity);
         let elastic = rises.iter().copied().fold(0.0, f64::max);

@@ -4,54 +4,18 @@ use std::collections::BTreeMap;
 
 use nital_core::campaign::Work;
 use nital_core::neighbors::{NeighborSearch, Query};
-use nital_core::{Cell, Column, Frame, Progress, Result, Species, Vector};
+use nital_core::{Cell, Frame, Progress, Result, Species, Vector};
 use nital_descriptors::{Structure, cna};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::novelty::PatternCounts;
-use super::{ClassId, Classifier, Model, Request, Shape, sample_rows};
-use crate::microstructure::{Microstructure, rounded};
+use super::{ClassId, Classifier, Labels, Model, Request, Shape, sample_rows};
 
 /// The atoms of each class and frame whose surroundings are looked at.
 const PROBES: usize = 64;
 /// The radius, in neighbour distances, of the ball in which a shape is judged.
 const BALL: f64 = 4.0;
-
-/// What is said of one frame. All but the classes are from `auto` alone.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Labels {
-    pub classes: Vec<ClassId>,
-    /// Further values for each atom, by name.
-    pub whole_numbers: Vec<(String, Vec<u32>)>,
-    pub real_numbers: Vec<(String, Vec<f32>)>,
-    pub microstructure: Option<Microstructure>,
-}
-
-impl Labels {
-    /// The values for each atom, `class` first.
-    pub fn columns(&self) -> Vec<Column> {
-        let whole = |(name, values): &(String, Vec<u32>)| {
-            Column::integer(name, values.iter().map(|&value| value.into()))
-        };
-        let real = |(name, values): &(String, Vec<f32>)| {
-            Column::real(name, values.iter().map(|&value| rounded(value.into(), 6)))
-        };
-        let mut columns =
-            vec![Column::integer("class", self.classes.iter().map(|&class| class.into()))];
-        columns.extend(self.whole_numbers.iter().map(whole));
-        columns.extend(self.real_numbers.iter().map(real));
-        columns
-    }
-
-    /// Each atom's grain, or nothing.
-    pub fn grains(&self) -> &[u32] {
-        self.whole_numbers
-            .iter()
-            .find(|(name, _)| name == "grain")
-            .map_or(&[], |(_, grains)| grains)
-    }
-}
 
 /// What the probed atoms of a class were like, each weighted by the atoms that it stands for:
 /// their CNA structure, their number of neighbours, and the shape of their class around them.
@@ -59,7 +23,7 @@ impl Labels {
 pub(super) struct Votes(pub [BTreeMap<usize, f64>; 3]);
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Sheet {
+pub struct Examination {
     pub(super) labels: Labels,
     pub(super) votes: Vec<Votes>,
     /// For a new model of `auto` to remember.
@@ -68,16 +32,16 @@ pub struct Sheet {
 
 /// What a worker needs of a frame.
 #[derive(Serialize, Deserialize)]
-pub struct Atoms {
+pub struct PackedFrame {
     cell: Option<Cell>,
     positions: Vec<Vector>,
     types: Vec<u32>,
     species: BTreeMap<u32, Species>,
 }
 
-impl Atoms {
-    pub fn of(frame: &Frame) -> Atoms {
-        Atoms {
+impl PackedFrame {
+    pub fn of(frame: &Frame) -> PackedFrame {
+        PackedFrame {
             cell: frame.cell,
             positions: frame.positions.clone(),
             types: frame.types.clone(),
@@ -97,10 +61,10 @@ pub struct Labelling {
 
 impl Work for Labelling {
     const KIND: &'static str = "crystal frame";
-    type Unit = Atoms;
-    type Output = Sheet;
+    type Unit = PackedFrame;
+    type Output = Examination;
 
-    fn run(&self, atoms: &Atoms, _: &dyn Progress) -> Result<Sheet> {
+    fn run(&self, atoms: &PackedFrame, _: &dyn Progress) -> Result<Examination> {
         self.examine(&Frame {
             cell: atoms.cell,
             positions: atoms.positions.clone(),
@@ -123,17 +87,18 @@ impl Labelling {
         &self.model
     }
 
-    pub fn examine(&self, frame: &Frame) -> Result<Sheet> {
+    pub fn examine(&self, frame: &Frame) -> Result<Examination> {
         let Labelling { model, request, .. } = self;
         match &model.classifier {
-            Classifier::Auto(auto) if self.is_saved => {
-                Ok(Sheet { labels: auto.apply(&model.names, frame, request)?, ..Sheet::default() })
-            }
+            Classifier::Auto(auto) if self.is_saved => Ok(Examination {
+                labels: auto.apply(&model.names, frame, request)?,
+                ..Examination::default()
+            }),
             Classifier::Auto(auto) => {
                 let (labels, patterns) = auto.learn(frame, request)?;
-                Ok(Sheet { labels, patterns, votes: Vec::new() })
+                Ok(Examination { labels, patterns, votes: Vec::new() })
             }
-            _ if frame.is_empty() => Ok(Sheet::default()),
+            _ if frame.is_empty() => Ok(Examination::default()),
             Classifier::BondAngle(classifier) => {
                 self.survey(frame, |search| classifier.label(search, &model.settings))
             }
@@ -148,7 +113,7 @@ impl Labelling {
         &self,
         frame: &Frame,
         label: impl Fn(&NeighborSearch) -> Result<Vec<ClassId>>,
-    ) -> Result<Sheet> {
+    ) -> Result<Examination> {
         let search = NeighborSearch::of(frame)?;
         let classes = label(&search)?;
         let probes = sample_rows(&classes, self.model.names.len(), PROBES);
@@ -167,7 +132,11 @@ impl Labelling {
                 *tally.entry(vote).or_default() += weight as f64;
             }
         }
-        Ok(Sheet { labels: Labels { classes, ..Labels::default() }, votes, patterns: Vec::new() })
+        Ok(Examination {
+            labels: Labels { classes, ..Labels::default() },
+            votes,
+            patterns: Vec::new(),
+        })
     }
 
     fn probe(

@@ -1,15 +1,13 @@
 //! The frames that a report shows, taken one by one as a trajectory streams past.
 
-use nital_core::neighbors::{Neighbor, NeighborSearch, Query};
-use nital_core::{Cell, Frame, Result};
+use nital_core::{Frame, Result};
+use nital_crystal::detect::classic::{self, ClassicLabels, Structure};
 use nital_crystal::detect::{Class, ClassId, Labels, SURFACE, sample_rows};
 use nital_crystal::microstructure::class::is_lattice;
 use nital_crystal::microstructure::{Microstructure, family_color};
-use nital_descriptors::{Structure, ackland_jones, cna, plain_steinhardt};
-use rayon::prelude::*;
 
 use super::class_color;
-use crate::page::Portrait;
+use crate::page::Thumbnail;
 use crate::palette::{self, GREY};
 use crate::scene::{ATOM, BEAD, Layer, Legend, Lines, ROOM, Scene, Shot, Still, radius_of};
 use crate::{TextTable, grouped};
@@ -27,10 +25,7 @@ const GRAIN_LAYER: &str = "grain";
 /// The atoms of each class of a large frame that are set against the other classifiers.
 const COMPARED: usize = 100;
 
-/// CNA and Ackland-Jones.
-type Opinions = (Structure, Structure);
-
-pub struct Album {
+pub struct FramePictures {
     total: usize,
     seen: usize,
     radius: f64,
@@ -41,10 +36,6 @@ pub struct Album {
     /// Of the last frame: by class, how many atoms CNA and Ackland-Jones put in each structure,
     /// and whether those are of a sample.
     comparison: (Vec<[[u64; 5]; 2]>, bool),
-}
-
-fn opinions(near: &[Neighbor]) -> Opinions {
-    (cna::adaptive(near), ackland_jones(near))
 }
 
 fn structure_layer(codes: impl Iterator<Item = Structure>) -> Layer {
@@ -91,48 +82,10 @@ fn dislocation_lines(found: &Microstructure, frame: &Frame, radius: f64, most: u
     lines
 }
 
-/// Opinions on a few atoms of a large frame. A search of the whole would cost more than all the
-/// rest of the report, so it takes only the atoms in the grid cells around them.
-fn sample_opinions(frame: &Frame, rows: &[usize], reach: f64) -> Result<Vec<Opinions>> {
-    const SIDE: usize = 128;
-    let cell = frame.cell.unwrap_or_else(|| Cell::enclosing(None, &frame.positions, reach));
-    let sides =
-        cell.thickness().map(|thickness| (thickness / reach).floor().clamp(1.0, SIDE as f64));
-    let (inverse, mut is_wanted) = (cell.inverse(), vec![false; SIDE.pow(3)]);
-    let place = |row: usize, step: [i64; 3]| {
-        let along = (inverse * frame.positions[row]).component_mul(&sides);
-        (0..3).fold(0, |index, axis| {
-            index * SIDE
-                + ((along[axis] + 1e9 * sides[axis]) as i64 + step[axis]) as usize
-                    % sides[axis] as usize
-        })
-    };
-    rows.iter().for_each(|&row| {
-        (0..27).for_each(|near| {
-            is_wanted[place(row, [near % 3 - 1, near / 3 % 3 - 1, near / 9 - 1])] = true
-        })
-    });
-    let nearby: Vec<_> = (0..frame.len())
-        .into_par_iter()
-        .filter(|&row| !rows.is_empty() && is_wanted[place(row, [0; 3])])
-        .map(|row| frame.positions[row])
-        .collect();
-    let search = NeighborSearch::new(&nearby, frame.cell.as_ref())?;
-    rows.iter()
-        .map(|&row| {
-            Ok(opinions(&search.around(
-                usize::MAX,
-                &frame.positions[row],
-                Query::Nearest(cna::NEIGHBORS),
-            )?))
-        })
-        .collect()
-}
-
-impl Album {
+impl FramePictures {
     /// For a trajectory of `total` frames.
     pub fn new(total: usize) -> Self {
-        Album {
+        FramePictures {
             total,
             seen: 0,
             radius: 1.0,
@@ -218,27 +171,20 @@ impl Album {
                 Vec::new()
             };
             shot.note += " A frame this large is not coloured by the classic methods.";
-            let found = sample_opinions(frame, &sampled, 3.8 * self.radius)?;
+            let found = classic::of_few_atoms(frame, &sampled, 3.8 * self.radius)?;
             (sampled, found)
         } else {
-            let (q6, mut is_shown) = (plain_steinhardt(6), vec![false; frame.len()]);
-            rows.iter().for_each(|&row| is_shown[row] = true);
-            let judge = |row: usize, near: &[Neighbor]| match is_shown[row] {
-                true => (opinions(near), q6(&near[..near.len().min(12)]) as f32),
-                false if self.seen == self.total => (opinions(near), 0.0),
-                false => Default::default(),
-            };
-            let (all, order): (Vec<Opinions>, Vec<f32>) = NeighborSearch::of(frame)?
-                .map(Query::Nearest(cna::NEIGHBORS), judge)?
-                .into_iter()
-                .unzip();
+            let mut is_wanted = vec![self.seen == self.total; frame.len()];
+            rows.iter().for_each(|&row| is_wanted[row] = true);
+            let all = classic::of_atoms(frame, |row| is_wanted[row])?;
+            let shown = || rows.iter().map(|&row| all[row]);
             shot.layers = vec![
-                ("CNA".to_owned(), structure_layer(rows.iter().map(|&row| all[row].0))),
-                ("Ackland-Jones".to_owned(), structure_layer(rows.iter().map(|&row| all[row].1))),
+                ("CNA".to_owned(), structure_layer(shown().map(|atom| atom.cna))),
                 (
-                    "Steinhardt q6".to_owned(),
-                    Layer::Values(rows.iter().map(|&row| order[row]).collect()),
+                    "Ackland-Jones".to_owned(),
+                    structure_layer(shown().map(|atom| atom.ackland_jones)),
                 ),
+                ("Steinhardt q6".to_owned(), Layer::Values(shown().map(|atom| atom.q6).collect())),
             ];
             ((0..frame.len()).collect(), all)
         };
@@ -251,19 +197,19 @@ impl Album {
             }
         }
         self.comparison = (vec![[[0; 5]; 2]; names.len()], is_sample);
-        for (row, (by_cna, by_angles)) in compared.into_iter().zip(found) {
+        for (row, ClassicLabels { cna, ackland_jones, .. }) in compared.into_iter().zip(found) {
             let tally = &mut self.comparison.0[usize::from(classes[row])];
-            tally[0][by_cna as usize] += 1;
-            tally[1][by_angles as usize] += 1;
+            tally[0][cna as usize] += 1;
+            tally[1][ackland_jones as usize] += 1;
         }
         self.shots.push((shot, rows.iter().map(|&row| classes[row].min(255) as u8).collect()));
         Ok(())
     }
 
     /// The grains of the last frame, if it has several.
-    pub(super) fn grain_picture(&self) -> Option<Portrait> {
+    pub(super) fn grain_picture(&self) -> Option<Thumbnail> {
         let (shot, _) = self.shots.last().filter(|(shot, _)| shot.unfiltered_layer.is_some())?;
-        Some(Portrait {
+        Some(Thumbnail {
             name: "grains".to_owned(),
             caption: "The grains, each in a colour of its own.".to_owned(),
             still: Still::of_shot(shot, 0.0, self.radius),

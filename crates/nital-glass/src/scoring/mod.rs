@@ -5,15 +5,16 @@ mod validation;
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use nital_core::{Progress, Result};
 use nital_learn::Linear;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::indicators::{DERIVED, INDICATORS, derived};
+use crate::campaigns::AnalysedSample;
+use crate::indicators::{DERIVED, INDICATORS, IndicatorParameters, derived};
 use crate::model::{DIRECTED, GlassModel, UNDIRECTED, directed_features, undirected_features};
 use crate::response::RESPONSES;
-use crate::study::Sample;
 pub use correlation::Correlation;
 pub use validation::Score;
 use validation::{Balanced, Case, Learner};
@@ -44,7 +45,32 @@ pub struct Learned {
     pub d2min_correlation: Option<Correlation>,
 }
 
+/// The headline scores of a [`Learned`].
+#[derive(Serialize)]
+pub struct LearnedSummary<'a> {
+    #[serde(flatten)]
+    learned: &'a Learned,
+    /// Of each single indicator.
+    auc: IndexMap<&'a str, f64>,
+    best_single: Option<&'a Score>,
+    best_pair: Option<&'a Score>,
+    best_model: Option<&'a Score>,
+    shuffled: Option<&'a Score>,
+}
+
 impl Learned {
+    pub fn summary(&self) -> LearnedSummary<'_> {
+        let singles = self.scores.iter().filter(|score| score.group == "single");
+        LearnedSummary {
+            learned: self,
+            auc: singles.map(|score| (score.features.as_str(), score.auc)).collect(),
+            best_single: self.best("single"),
+            best_pair: self.best("pair"),
+            best_model: self.best("model"),
+            shuffled: self.best("shuffled"),
+        }
+    }
+
     /// The highest score of a group.
     pub fn best(&self, group: &str) -> Option<&Score> {
         self.scores
@@ -109,7 +135,7 @@ fn narrow(columns: impl IntoIterator<Item = Vec<f64>>) -> Vec<Vec<f32>> {
 
 /// Each indicator followed by its derived columns, the model's undirected features, then for each
 /// event the responses and the model's directed features.
-fn cases_of(index: usize, sample: &Sample, length: f64) -> Result<Vec<Case>> {
+fn cases_of(index: usize, sample: &AnalysedSample, length: f64) -> Result<Vec<Case>> {
     let (search, mut columns) = (sample.glass.search()?, Vec::new());
     for values in &sample.indicators.columns {
         columns
@@ -117,7 +143,7 @@ fn cases_of(index: usize, sample: &Sample, length: f64) -> Result<Vec<Case>> {
     }
     columns.extend(narrow(undirected_features(&sample.glass, &sample.indicators)?));
     let shared = Arc::new(columns);
-    let case = |(shearing, responses): &(crate::shear::Shearing, Vec<Vec<f32>>)| {
+    let case = |(shearing, responses): &(crate::stepping::Shearing, Vec<Vec<f32>>)| {
         let own =
             [responses.clone(), narrow(directed_features(&sample.glass, responses)?)].concat();
         Ok(Case {
@@ -130,7 +156,7 @@ fn cases_of(index: usize, sample: &Sample, length: f64) -> Result<Vec<Case>> {
     sample.shears.iter().map(case).collect()
 }
 
-fn distinct_sites(sample: &Sample) -> usize {
+fn distinct_sites(sample: &AnalysedSample) -> usize {
     let mut sites: Vec<Vec<usize>> = Vec::new();
     for (shearing, _) in &sample.shears {
         let mut site = shearing.events[0].top[..TOPS[0]].to_vec();
@@ -146,10 +172,10 @@ fn fold_name(by_atom: bool) -> &'static str {
     if by_atom { "by atom" } else { "by sample" }
 }
 
-/// The whole comparison of the paper, and the softness model. `length` is that of coarse graining.
-pub fn learn(
-    samples: &[Sample],
-    length: f64,
+/// The whole comparison of the paper, and the softness model.
+pub(crate) fn score_samples(
+    samples: &[AnalysedSample],
+    parameters: &IndicatorParameters,
     by_atom: bool,
     seed: u64,
     progress: &dyn Progress,
@@ -157,16 +183,20 @@ pub fn learn(
     let cases: Vec<Case> = samples
         .iter()
         .enumerate()
-        .map(|(index, sample)| cases_of(index, sample, length))
+        .map(|(index, sample)| cases_of(index, sample, parameters.length))
         .collect::<Result<Vec<_>>>()?
         .into_iter()
         .flatten()
         .collect();
     let width = 1 + DERIVED.len();
-    let named: Vec<(&str, usize)> =
-        INDICATORS.iter().enumerate().map(|(index, (name, _))| (*name, width * index)).collect();
-    let undirected: Vec<usize> = (width * named.len()..).take(UNDIRECTED.len()).collect();
-    let responses = width * named.len() + UNDIRECTED.len();
+    // A potential without energies of single atoms has no mechanical indicators.
+    let is_known = |index: &usize| !samples[0].indicators.columns[*index][0].is_nan();
+    let named: Vec<(&str, usize)> = (0..INDICATORS.len())
+        .filter(is_known)
+        .map(|index| (INDICATORS[index].0, width * index))
+        .collect();
+    let undirected: Vec<usize> = (width * INDICATORS.len()..).take(UNDIRECTED.len()).collect();
+    let responses = width * INDICATORS.len() + UNDIRECTED.len();
     let directed: Vec<usize> = undirected
         .iter()
         .copied()
@@ -235,6 +265,7 @@ pub fn learn(
         ),
         undirected: balanced.train(&undirected, Learner::Logistic, None)?,
         directed: balanced.train(&directed, Learner::Logistic, None)?,
+        settings: parameters.clone(),
     };
     let learned = Learned {
         samples: samples.len(),
@@ -251,7 +282,7 @@ pub fn learn(
 
 /// The same for a user's own columns: each alone, each two, and all together, whose model it
 /// returns. Each of `groups` is one sample's columns and labels.
-pub fn learn_table(
+pub(crate) fn score_columns(
     names: &[String],
     groups: Vec<(Vec<Vec<f64>>, Vec<bool>)>,
     by_atom: bool,

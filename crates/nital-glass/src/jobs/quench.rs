@@ -1,0 +1,113 @@
+//! Making samples of glass.
+
+use std::fmt;
+
+use nital_core::campaign::Runner;
+use nital_core::text::{counted, duration};
+use nital_core::{Result, Settings, ensure};
+use nital_sim::Potential;
+use serde::{Deserialize, Serialize};
+
+use crate::Glass;
+use crate::campaigns::Campaigns;
+use crate::cooling::{CoolingSettings, Quench};
+
+/// The most samples, and the most directions of each.
+pub(super) const MAX_COUNT: usize = 65_535;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct QuenchSettings {
+    pub samples: usize,
+    pub cooling: CoolingSettings,
+}
+
+impl Default for QuenchSettings {
+    fn default() -> Self {
+        QuenchSettings { samples: 1, cooling: CoolingSettings::default() }
+    }
+}
+
+impl Settings for QuenchSettings {
+    fn paper() -> Self {
+        QuenchSettings { cooling: CoolingSettings::paper(), ..Self::default() }
+    }
+
+    fn check(&self) -> Result<()> {
+        ensure!((1..=MAX_COUNT).contains(&self.samples), "‹samples› must be 1 to {MAX_COUNT}");
+        self.cooling.check()
+    }
+}
+
+#[derive(Serialize)]
+pub struct QuenchEstimate {
+    pub samples: usize,
+    /// On the threads that are at hand.
+    pub seconds: f64,
+    pub core_hours: f64,
+    #[serde(skip)]
+    pub threads: usize,
+}
+
+impl QuenchEstimate {
+    /// `analysis` is the seconds of one core that each sample takes beyond its quench.
+    pub(super) fn new(quench: &Quench, samples: usize, analysis: f64) -> Result<Self> {
+        let core_seconds = samples as f64 * (quench.core_seconds()? + analysis);
+        let threads = rayon::current_num_threads();
+        let seconds = core_seconds / threads as f64;
+        Ok(QuenchEstimate { samples, seconds, core_hours: core_seconds / 3600.0, threads })
+    }
+}
+
+impl fmt::Display for QuenchEstimate {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let samples = counted(self.samples, "sample");
+        let threads = counted(self.threads, "thread");
+        write!(out, "{samples} will take about {} on {threads}.", duration(self.seconds))
+    }
+}
+
+pub struct Samples {
+    /// Those that became glasses, each with its number.
+    pub glasses: Vec<(usize, Glass)>,
+    /// Which did not, and why.
+    pub failures: Vec<String>,
+}
+
+/// How long [`quench`] would take, from timing a few steps.
+pub fn estimate_quench(potential: &Potential, settings: &QuenchSettings) -> Result<QuenchEstimate> {
+    settings.check()?;
+    QuenchEstimate::new(&Quench::new(potential, &settings.cooling, 0)?, settings.samples, 0.0)
+}
+
+/// Melts each sample, cools it at zero pressure, and minimises it at zero stress, as Wu, Xu, Sun
+/// and Guan do.
+///
+/// ```
+/// use nital_core::campaign::Runner;
+/// use nital_glass::QuenchSettings;
+/// use nital_sim::Potential;
+///
+/// let potential = Potential::load("CuZr-Borovikov2016")?;
+/// let mut settings = QuenchSettings::default();
+/// settings.cooling.atoms = 150;
+/// settings.cooling.rate = 2e14;
+/// let samples = nital_glass::quench(&potential, &settings, 1, &Runner::default())?;
+/// let state = nital_sim::energy(&samples.glasses[0].1.frame(), &potential)?;
+/// assert!(state.stress.unwrap().iter().all(|stress| stress.abs() < 1e-3));
+/// # Ok::<(), nital_core::Error>(())
+/// ```
+pub fn quench(
+    potential: &Potential,
+    settings: &QuenchSettings,
+    seed: u64,
+    runner: &Runner,
+) -> Result<Samples> {
+    settings.check()?;
+    let quench = Quench::new(potential, &settings.cooling, seed)?;
+    quench.check_freezes(runner.progress)?;
+    runner.progress.note(&QuenchEstimate::new(&quench, settings.samples, 0.0)?.to_string());
+    let mut campaigns = Campaigns::new(*runner);
+    let glasses = campaigns.quench(&quench, settings.samples)?;
+    Ok(Samples { glasses, failures: campaigns.failures })
+}

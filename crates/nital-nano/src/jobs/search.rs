@@ -1,0 +1,129 @@
+//! The lowest structures of one composition.
+
+use std::time::SystemTime;
+
+use nital_core::campaign::Runner;
+use nital_core::{Formula, Result, Settings, ensure};
+use nital_sim::Potential;
+use serde::{Deserialize, Serialize};
+
+use super::effort::{EffortSettings, Totals, conclude};
+use crate::search::{Best, Budget, Search};
+use crate::{Motif, Ordering, Particle};
+
+/// About as many minima are relaxed in f64 at the end.
+const MINIMA: usize = 150;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SearchSettings {
+    /// Stop after this many minimisations in all.
+    pub steps: Option<u64>,
+    /// Stop on reaching this energy in eV, which has no other effect on the search.
+    pub stop_at: Option<f64>,
+    pub effort: EffortSettings,
+}
+
+impl Settings for SearchSettings {
+    fn paper() -> Self {
+        SearchSettings { effort: EffortSettings::paper(), ..Self::default() }
+    }
+
+    fn check(&self) -> Result<()> {
+        ensure!(self.stop_at.is_none_or(f64::is_finite), "‹stop_at› must be finite");
+        self.effort.check()
+    }
+}
+
+#[derive(Serialize)]
+pub struct BestSoFar {
+    pub energy: f64,
+    /// Counted from 1.
+    pub found_in_round: u64,
+    pub force_calls_to_best: u64,
+    #[serde(flatten)]
+    pub totals: Totals,
+    #[serde(skip)]
+    pub structure: Best,
+}
+
+impl BestSoFar {
+    fn of(search: &Search) -> Result<BestSoFar> {
+        let best = search.best()?.swap_remove(0);
+        Ok(BestSoFar {
+            energy: best.energy,
+            found_in_round: best.round,
+            force_calls_to_best: best.evaluations,
+            totals: Totals::of(search),
+            structure: best,
+        })
+    }
+}
+
+#[derive(Serialize)]
+pub struct SearchResult {
+    #[serde(flatten)]
+    pub best: BestSoFar,
+    /// How many distinct ones there are.
+    pub minima: usize,
+    /// Of the best.
+    pub motif: Option<Motif>,
+    pub ordering: Ordering,
+    pub symmetry_order: usize,
+    /// The distinct minima, lowest first.
+    #[serde(skip)]
+    pub particles: Vec<Particle>,
+    #[serde(skip)]
+    pub search: Search,
+}
+
+/// The lowest structures of a composition, by basin hopping (Wales and Doye 1997).
+/// `at_checkpoint` gets the best so far every few seconds. If the user asks to stop, the result is
+/// that of the rounds until then.
+///
+/// ```
+/// use nital_core::campaign::Runner;
+/// use nital_nano::SearchSettings;
+/// use nital_sim::Potential;
+///
+/// let settings = SearchSettings { steps: Some(50), ..Default::default() };
+/// let potential = Potential::load("lj")?;
+/// let found = nital_nano::search(&"Ar13".parse()?, &potential, &settings, 1, &Runner::default(), &mut |_| Ok(()))?;
+/// // The icosahedron of Wales and Doye.
+/// assert!((found.best.energy + 44.326801).abs() < 1e-6 && found.symmetry_order == 120);
+/// # Ok::<(), nital_core::Error>(())
+/// ```
+pub fn search(
+    formula: &Formula,
+    potential: &Potential,
+    settings: &SearchSettings,
+    seed: u64,
+    runner: &Runner,
+    at_checkpoint: &mut dyn FnMut(&BestSoFar) -> Result<()>,
+) -> Result<SearchResult> {
+    let begun = SystemTime::now();
+    settings.check()?;
+    let formula = formula.without_absent()?;
+    let potential = potential.select(&formula.symbols)?;
+    let mut search = settings.effort.begin(potential, vec![formula.counts()?], seed, runner)?;
+    let reserve = search.time_to_settle(MINIMA);
+    let budget =
+        settings.effort.budget(&search, runner, begun, reserve, settings.steps.is_some())?;
+    let budget = Budget { steps: settings.steps, energy: settings.stop_at, ..budget };
+    search.run(&budget, runner, |search| at_checkpoint(&BestSoFar::of(search)?))?;
+
+    runner.progress.stage("Relaxing the minima in f64", 0);
+    let frames = search.minima(0, f64::INFINITY)?.into_iter().map(|(frame, _)| frame).collect();
+    let particles = Particle::all(frames, Some(search.potential()))?;
+    let morphology = particles[0].morphology;
+    conclude(&search, runner)?;
+    Ok(SearchResult {
+        best: BestSoFar::of(&search)?,
+        minima: particles.len(),
+        motif: morphology.motif,
+        ordering: morphology.ordering,
+        symmetry_order: morphology.symmetry_order,
+        particles,
+        search,
+    })
+}

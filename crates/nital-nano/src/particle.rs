@@ -1,0 +1,125 @@
+//! One free cluster, with its energy and its morphology.
+
+use nital_core::{Formula, Frame, Result, ensure};
+use nital_sim::{Potential, Precision, System, Wanted};
+use rayon::prelude::*;
+
+use crate::{BondLengths, Morphology};
+
+const MAX_ATOMS: usize = 20_000;
+
+/// One structure.
+#[derive(Clone)]
+pub struct Particle {
+    pub frame: Frame,
+    /// With its elements in alphabetical order.
+    pub formula: Formula,
+    pub energy: Option<f64>,
+    pub morphology: Morphology,
+}
+
+/// The elements of a frame in alphabetical order, and each atom's index among them.
+pub fn sorted_elements(frame: &Frame) -> Result<(Vec<String>, Vec<usize>)> {
+    let (symbols, kinds) = frame.elements()?;
+    let mut sorted = symbols.clone();
+    sorted.sort();
+    let kinds = kinds
+        .iter()
+        .map(|&kind| sorted.partition_point(|symbol| *symbol < symbols[kind]))
+        .collect();
+    Ok((sorted, kinds))
+}
+
+/// A frame as a free cluster. A box around it is dropped, once it is clear that it only holds vacuum.
+pub fn free_cluster(mut frame: Frame) -> Result<Frame> {
+    ensure!(
+        (1..=MAX_ATOMS).contains(&frame.len()),
+        "a cluster has 1 to {MAX_ATOMS} atoms, not {}",
+        frame.len()
+    );
+    if frame.periodic().contains(&true) {
+        let count = |cell| {
+            nital_core::neighbors::NeighborSearch::new(&frame.positions, cell)?
+                .map(nital_core::neighbors::Query::Within(3.5), |_, near| near.len())
+        };
+        ensure!(
+            count(frame.cell.as_ref())? == count(None)?,
+            "atoms touch across the periodic cell, so this is no free cluster; unwrap it, or pass ‹pbc=FFF›"
+        );
+    }
+    ensure!(
+        frame.fixed.iter().flatten().all(|held| *held == [false; 3]),
+        "some atoms are fixed, and all of a free cluster's must be free"
+    );
+    frame.cell = None;
+    Ok(frame)
+}
+
+impl Particle {
+    /// Bond lengths are the potential's, if there is one and it suits the structure, and are
+    /// otherwise measured. The energy is the file's, or else the potential's.
+    pub fn new(frame: Frame, potential: Option<&(Potential, BondLengths)>) -> Result<Particle> {
+        let frame = free_cluster(frame)?;
+        let (symbols, kinds) = sorted_elements(&frame)?;
+        let counts: Vec<usize> = (0..symbols.len())
+            .map(|kind| kinds.iter().filter(|&&other| other == kind).count())
+            .collect();
+        let mut lengths = BondLengths::measured(&frame.positions, &kinds)?;
+        let mut energy = ["energy", "energy_eV"].iter().find_map(|key| {
+            frame.info(key)?.parse().ok().filter(|energy: &f64| energy.is_finite())
+        });
+        if let Some((potential, all)) = potential {
+            let system = System::of_frame(potential, &frame)?;
+            let own: Vec<f64> = symbols
+                .iter()
+                .flat_map(|symbol| {
+                    potential.elements.iter().zip(&all.0).find(|pair| pair.0 == symbol)
+                })
+                .map(|pair| *pair.1)
+                .collect();
+            if frame.len() < 5
+                || own
+                    .iter()
+                    .zip(&lengths.0)
+                    .all(|(own, measured)| (0.7..1.4).contains(&(own / measured)))
+            {
+                lengths.0 = own;
+            }
+            if energy.is_none() {
+                energy = Some(
+                    system
+                        .calculator(Precision::Double)
+                        .compute(
+                            &frame.positions,
+                            None,
+                            &mut frame.positions.clone(),
+                            Wanted::ENERGY,
+                        )?
+                        .energy,
+                );
+            }
+        }
+        let morphology = Morphology::of(&frame.positions, &kinds, &lengths);
+        Ok(Particle { formula: Formula::of_counts(&symbols, &counts), energy, morphology, frame })
+    }
+
+    pub fn all(frames: Vec<Frame>, potential: Option<&Potential>) -> Result<Vec<Particle>> {
+        let lengths = potential.map(BondLengths::of_potential).transpose()?;
+        let potential = potential.cloned().zip(lengths);
+        let describe = |(number, frame)| {
+            Particle::new(frame, potential.as_ref())
+                .map_err(|error| error.within(format!("frame {number}")))
+        };
+        frames.into_par_iter().enumerate().map(describe).collect::<Vec<_>>().into_iter().collect()
+    }
+
+    /// The number of atoms of an element.
+    pub fn atoms_of(&self, symbol: &str) -> usize {
+        self.formula
+            .symbols
+            .iter()
+            .zip(&self.formula.amounts)
+            .find(|pair| pair.0 == symbol)
+            .map_or(0, |pair| *pair.1 as usize)
+    }
+}
