@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    nital::run(std::env::args_os().skip(1).collect(), None).into()
+    nital::cli::run(std::env::args_os().skip(1).collect(), None).into()
 }

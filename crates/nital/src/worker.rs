@@ -3,8 +3,8 @@
 use nital_core::campaign::{self, Job, Work};
 use nital_core::{Result, invalid};
 use nital_crystal::detect::Labelling;
-use nital_glass::quench::Quench;
-use nital_glass::study::{Analyses, Responses, Shears};
+use nital_glass::campaigns::{Analyses, Responses, Shears};
+use nital_glass::cooling::Quench;
 use nital_nano::search::Round;
 
 pub fn job(kind: &str, work: &str) -> Result<Job> {

@@ -42,7 +42,7 @@ fn one_structure_has_one_energy_in_every_format_and_spelling() {
 }
 
 #[test]
-fn other_units_are_converted_or_refused() {
+fn velocities_per_femtosecond_are_converted() {
     let folder = Folder::with("samples");
     let data = folder.read("alloy.data");
     let kinetic = |units: &str| {
@@ -56,8 +56,6 @@ fn other_units_are_converted_or_refused() {
     assert!((kinetic("real") / kinetic("metal") / 1e6 - 1.0).abs() < 1e-12);
     folder.run("convert a.data a.dump");
     assert!(folder.read("a.dump").starts_with("ITEM: TIMESTEP"));
-    folder.write("bohr.dump", folder.read("alloy.dump").replace("metal", "electron"));
-    folder.refuse("energy bohr.dump --potential alloy.toml", 1, "units `electron`");
 }
 
 #[test]

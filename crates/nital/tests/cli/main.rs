@@ -5,10 +5,12 @@ mod detect;
 mod files;
 mod glass;
 mod inputs;
+mod lost_data;
 mod manual;
 mod nano;
 mod releases;
 mod simulation;
+mod wrong_numbers;
 
 use std::path::{Path, PathBuf};
 

@@ -31,7 +31,7 @@ fn bad_structures_and_potentials_are_refused_by_name() {
     folder.write("numbered.xyz", DIMER.replace("Ag", "1"));
     folder.write("cut.eam.alloy", "\n\n\n1 Ag\n9 0.1 9 0.5 4\n47 107.9 4.09 fcc\n0 1 2 3 4\n");
     folder.write("typo.toml", "[pairs.Ag-Ag]\np = 10\nqq = 3\n");
-    folder.stack("bulk.xyz", "ABC");
+    folder.write("silver.xyz", DIMER.replace("\n\n", "\nLattice=\"5 0 0 0 5 0 0 0 5\"\n"));
     for (arguments, message) in [
         ("overlap.xyz --potential AgCu-Baletto2003", "atoms 1 and 2 overlap"),
         ("dimer.xyz --potential Ni-Adams1989", "has no Ag; it covers Ni"),
@@ -40,7 +40,7 @@ fn bad_structures_and_potentials_are_refused_by_name() {
         ("dimer.xyz --potential cut.eam.alloy", "line 8: the table is cut short"),
         ("dimer.xyz --potential typo.toml", "line 3: unknown field `qq`"),
         ("dimer.xyz --potential nothing", "neither a file nor a built-in"),
-        ("bulk.xyz --potential lj --elements Ar", "free clusters only"),
+        ("silver.xyz --potential Ag-SuttonChen1990", "free clusters only"),
     ] {
         folder.refuse(&format!("energy {arguments}"), 1, message);
     }

@@ -1,0 +1,18 @@
+//! Where the files of a run are kept: in a directory, or in memory until it is saved.
+
+mod directory;
+pub mod fingerprint;
+mod identity;
+mod items;
+mod options;
+mod run;
+pub mod stamp;
+mod state;
+mod writer;
+
+pub use directory::RunDirectory;
+pub use identity::Identity;
+pub use options::RunOptions;
+pub use run::Run;
+pub use state::State;
+pub use writer::RunWriter;
