@@ -62,10 +62,11 @@ print(time.perf_counter() - start)
 """
 IN_MEMORY = """
 import sys, timeit, nital
-from nital._command import snapshot
+from nital import _call, _native
 positions = nital.read(sys.argv[1]).positions
-copied = snapshot(positions)
-calls = [lambda: copied.detect([], 1, 0), lambda: nital.crystal.detect(positions).labels]
+call = _call.Call("crystal.detect", {})
+copied = call.structures(positions)
+calls = [lambda: _native.crystal_detect(copied, None, None, call), lambda: nital.crystal.detect(positions).labels]
 print(*map(min, zip(*([timeit.timeit(call, number=1) for call in calls] for _ in range(7)))))
 """
 

@@ -3,7 +3,7 @@
 import numpy as np
 from ase.build import bulk
 from conftest import ROOT
-from ovito.io import import_file
+from ovito.io import export_file, import_file
 from ovito.modifiers import CommonNeighborAnalysisModifier, SelectTypeModifier
 
 import nital
@@ -52,3 +52,28 @@ def test_the_modifier_sees_the_types(tmp_path):
     assert pipeline.compute().attributes["nital.antisites"] == 1
     pipeline.modifiers[0] = DetectDefects(types="Ni")
     assert pipeline.compute().attributes["nital.counts.ignored"] == 513
+
+
+def test_the_modifier_counts_an_absent_class_as_zero(tmp_path):
+    bulk("Cu", cubic=True).repeat(4).write(tmp_path / "perfect.xyz")
+    pipeline = import_file(tmp_path / "perfect.xyz")
+    pipeline.modifiers.append(DetectDefects())
+    attributes = pipeline.compute().attributes
+    assert attributes["nital.counts.stacking fault"] == attributes["nital.line_length.1/6<112>"] == 0
+
+
+def test_the_modifier_replaces_its_own_earlier_results(tmp_path):
+    pipeline = import_file(NICKEL)
+    pipeline.modifiers.append(DetectDefects())
+    once = pipeline.compute()
+    columns = ["Particle Type", "Position.X", "Position.Y", "Position.Z", "Class", "Grain", "Defect"]
+    export_file(pipeline, tmp_path / "own.dump", "lammps/dump", columns=columns)
+    export_file(pipeline, tmp_path / "own.xyz", "xyz", columns=columns)
+    for again in [pipeline, import_file(tmp_path / "own.dump"), import_file(tmp_path / "own.xyz")]:
+        again.modifiers.append(DetectDefects())
+        data = again.compute()
+        np.testing.assert_array_equal(data.particles["Class"], once.particles["Class"])
+        assert [kind.name for kind in data.particles["Class"].types] == [
+            kind.name for kind in once.particles["Class"].types
+        ]
+        assert sum(isinstance(item, type(once.dislocations)) for item in data.objects) == 1

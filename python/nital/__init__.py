@@ -2,6 +2,7 @@
 
 The three studies are `nital.crystal`, `nital.glass` and `nital.nano`. Each function is the command
 of its name, and takes that command's flags as keywords: `--max-strain 0.05` is `max_strain=0.05`.
+A keyword that is None has the default that `nital COMMAND --help` shows.
 Units are Å, eV, ps, K and GPa.
 """
 
@@ -9,8 +10,9 @@ from . import crystal, glass, nano
 from ._frame import Frame, Table
 from ._native import VERSION as __version__
 from ._native import NitalError, NitalWarning
+from ._potential import Energy, Potential
 from ._result import Result
-from ._simulation import Dynamics, Energy, Potential, Relaxed, energy, md, potentials, relax
+from ._simulation import Dynamics, Relaxed, energy, md, potentials, relax
 from ._structures import convert, describe, info, read, read_frames
 
 __all__ = [

@@ -15,13 +15,17 @@ if TYPE_CHECKING:
 #: In seconds.
 CONNECT_TIMEOUT = 5
 POLL = 0.1
+#: The most characters in one message to the scheduler, which serves nobody while it takes one in.
+MESSAGE = 4_000_000
 
 
 class Work:
     """What the units of a campaign share. A worker decodes it once."""
 
-    def __init__(self, version: str, kind: str, text: str) -> None:
-        self.version, self.kind, self.text = version, kind, text
+    def __init__(self, version: str, kind: str, *pieces: str) -> None:
+        self.version = version
+        self.kind = kind
+        self.text = "".join(pieces)
         self.job: Job | None = None
         self.lock = threading.Lock()
 
@@ -29,23 +33,39 @@ class Work:
         return Work, (self.version, self.kind, self.text)
 
 
-def run_unit(work: Work, unit: str) -> str:
+def run_unit(work: Work, *pieces: str) -> str:
+    from distributed import get_worker
+
     if work.version != VERSION:
         raise NitalError(f"a worker has nital {VERSION}, and the client {work.version}; install the same on both")
     with work.lock:
         work.job = work.job or Job(work.kind, work.text)
-    return work.job.run(unit)
+    worker = get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+    # Dask cannot stop a running task. It only marks it.
+    return work.job.run("".join(pieces), lambda: task.state in ("cancelled", "released", "forgotten"))
 
 
 class Workers:
     def __init__(self, client: distributed.Client) -> None:
         self.client = client
 
+    def _pieces(self, text: str) -> list[Any]:
+        """A long text as tasks that each give a piece. Unlike scattered data, those outlive a worker."""
+        if len(text) <= MESSAGE:
+            return [text]
+        pieces = (text[start : start + MESSAGE] for start in range(0, len(text), MESSAGE))
+        return [self.client.submit(str, piece, pure=False) for piece in pieces]
+
+    def _submit(self, shared: distributed.Future, units: list[str]) -> list[distributed.Future]:
+        if sum(map(len, units)) <= MESSAGE:
+            return self.client.map(run_unit, [shared] * len(units), units, pure=False)
+        return [self.client.submit(run_unit, shared, *self._pieces(unit), pure=False) for unit in units]
+
     def run(self, kind: str, work: str, units: list[str]) -> Iterator[tuple[int, str] | None]:
         """Each unit's index and result as it comes, and None now and then while none does."""
-        # A task and not scattered data, so that Dask can make it again when its worker dies.
-        shared = self.client.submit(Work, VERSION, kind, work, pure=False)
-        futures = self.client.map(run_unit, [shared] * len(units), units, pure=False)
+        shared = self.client.submit(Work, VERSION, kind, *self._pieces(work), pure=False)
+        futures = self._submit(shared, units)
         waiting = {future.key: (index, future) for index, future in enumerate(futures)}
         finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         while futures:
@@ -60,7 +80,7 @@ class Workers:
                     yield index, future.result()
         finally:
             if waiting:
-                self.client.cancel([shared])
+                self.client.cancel([shared, *(future for _, future in waiting.values())])
 
 
 def connect(address: str) -> Workers:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._native import NitalError, Snapshot
+from ._native import NitalError, Structures
 
 if TYPE_CHECKING:
     import ase
@@ -66,13 +66,37 @@ def _numbers(name: str, values: ArrayLike, kind: type, shape: tuple[int | None, 
     return array
 
 
+#: ASE's constraints that a frame can hold.
+FIXING = ("FixAtoms", "FixCartesian", "FixScaled")
+
+
+def _fixed_by(constraints: Sequence[Any], count: int) -> NDArray[np.bool_] | None:
+    fixed = np.zeros((count, 3), bool)
+    for constraint in constraints:
+        if type(constraint).__name__ in FIXING:
+            fixed[constraint.index] |= np.asarray(getattr(constraint, "mask", True), bool)
+    return fixed if fixed.any() else None
+
+
+def _constraints_of(fixed: NDArray[np.bool_]) -> list[Any]:
+    from ase.constraints import FixAtoms, FixCartesian
+
+    constraints = []
+    for mask in np.unique(fixed[fixed.any(axis=1)], axis=0):
+        rows = np.flatnonzero((fixed == mask).all(axis=1))
+        constraints.append(FixAtoms(rows) if mask.all() else FixCartesian(rows, mask))
+    return constraints
+
+
 class Frame:
     """One configuration of atoms.
 
     `cell` has a row for each cell vector, or is three lengths. With a cell, `pbc` is true unless you
     say otherwise. `symbols` is one element for all atoms, or one for each. In its place you can give
-    numeric `types`, with `names` and `masses` by type. `columns` holds further values for each atom,
-    which `frame[name]` returns.
+    numeric `types`, with `names` and `masses` by type. `masses` may also be one for each atom.
+    `velocities` are in Å/ps. `fixed` says for each atom, or for each of its axes, whether it is held.
+    `columns` holds further values for each atom, which `frame[name]` returns. Velocities and the
+    masses of single atoms are among them, as "vx", "vy", "vz" and "mass".
     """
 
     def __init__(
@@ -86,7 +110,9 @@ class Frame:
         ids: ArrayLike | None = None,
         types: ArrayLike | None = None,
         names: Mapping[int, str] | None = None,
-        masses: Mapping[int, float] | None = None,
+        masses: Mapping[int, float] | ArrayLike | None = None,
+        velocities: ArrayLike | None = None,
+        fixed: ArrayLike | None = None,
         columns: Mapping[str, ArrayLike] | None = None,
         timestep: int | None = None,
         info: Mapping[str, str] | Iterable[tuple[str, str]] = (),
@@ -113,13 +139,54 @@ class Frame:
             raise NitalError("`ids` holds a duplicate")
         types = np.ones(count, np.uint32) if types is None else types
         self.types: NDArray[np.uint32] = _numbers("types" if symbols is None else "symbols", types, np.uint32, (count,))
-        self.names, self.masses, self.info = dict(names or {}), dict(masses or {}), dict(info)
+        self.names = dict(names or {})
+        self.info = dict(info)
         self.columns = Table({name: np.asarray(values) for name, values in (columns or {}).items()})
         self.timestep = timestep
+        self.masses = {} if masses is None else masses
+        self.fixed = fixed
+        if velocities is not None:
+            self.velocities = velocities
+
+    @property
+    def masses(self) -> dict[int, float]:
+        """By type. For a type that is listed here, this goes before the column "mass"."""
+        return self._masses
+
+    @masses.setter
+    def masses(self, masses: Mapping[int, float] | ArrayLike) -> None:
+        self._masses = dict(masses) if isinstance(masses, Mapping) else {}
+        if not isinstance(masses, Mapping):
+            self.columns["mass"] = _numbers("masses", masses, np.float64, (len(self),))
+
+    @property
+    def velocities(self) -> Floats | None:
+        """A read-only copy, in Å/ps. Assign to change them."""
+        if not all(name in self.columns for name in VELOCITY):
+            return None
+        velocities = np.column_stack([self[name] for name in VELOCITY]).astype(np.float64)
+        velocities.flags.writeable = False
+        return velocities
+
+    @velocities.setter
+    def velocities(self, velocities: ArrayLike) -> None:
+        components = _numbers("velocities", velocities, np.float64, (len(self), 3)).T
+        self.columns.update(zip(VELOCITY, components, strict=True))
+
+    @property
+    def fixed(self) -> NDArray[np.bool_] | None:
+        """For each atom, whether it is held along x, y and z."""
+        return self._fixed
+
+    @fixed.setter
+    def fixed(self, fixed: ArrayLike | None) -> None:
+        if fixed is not None and np.ndim(fixed) == 1:
+            fixed = np.column_stack([fixed] * 3)
+        self._fixed = None if fixed is None else _numbers("fixed", fixed, bool, (len(self), 3))
 
     @classmethod
     def from_ase(cls, atoms: ase.Atoms) -> Frame:
-        """With its masses and velocities, if it has its own. Types count the elements by atomic number."""
+        """With its masses, velocities and fixed atoms, if it has any. Types count the elements by atomic number."""
         from ase.data import chemical_symbols
         from ase.units import fs
 
@@ -131,12 +198,13 @@ class Frame:
             origin=atoms.get_celldisp().ravel(),
             types=np.cumsum(present, dtype=np.uint32)[atoms.numbers],
             names={index: chemical_symbols[number] for index, number in enumerate(np.flatnonzero(present), 1)},
+            fixed=_fixed_by(atoms.constraints, len(atoms)),
             info={key: str(atoms.info[key]) for key in ("energy", "formula", "potential") if key in atoms.info},
         )
         if atoms.has("masses"):
-            frame.columns["mass"] = atoms.get_masses()
+            frame.masses = atoms.get_masses()
         if atoms.has("momenta"):
-            frame.columns.update(zip(VELOCITY, atoms.get_velocities().T * 1000 * fs, strict=True))
+            frame.velocities = atoms.get_velocities() * 1000 * fs
         return frame
 
     def __len__(self) -> int:
@@ -162,6 +230,8 @@ class Frame:
         return vars(self) | {
             "positions": _numbers("positions", self.positions, np.float64, (None, 3)),
             "cell": None if self.cell is None else np.asarray(self.cell).tolist(),
+            "masses": self.masses,
+            "fixed": self.fixed,
             "pbc": np.asarray(self.pbc).tolist(),
             "columns": [(name, column(name, np.asarray(values))) for name, values in self.columns.items()],
             "info": [(key, str(value)) for key, value in self.info.items()],
@@ -174,24 +244,28 @@ class Frame:
         return Table({"id": self.ids, "type": self.types, **elements, **place, **self.columns}).to_pandas()
 
     def to_ase(self) -> ase.Atoms:
-        """With the ids and all columns in `arrays`."""
+        """With its masses, velocities and fixed atoms, and with the ids and other columns in `arrays`."""
         from ase import Atoms
         from ase.units import fs
 
         atoms = Atoms(self.symbols, self.positions, cell=self.cell, pbc=self.pbc, celldisp=self.origin)
+        if "mass" in self.columns:
+            atoms.set_masses(self["mass"])
         for number, mass in self.masses.items():
             atoms.set_masses(np.where(self.types == number, mass, atoms.get_masses()))
-        if all(name in self.columns for name in VELOCITY):
-            atoms.set_velocities(np.column_stack([self[name] for name in VELOCITY]) / (1000 * fs))
+        if self.velocities is not None:
+            atoms.set_velocities(self.velocities / (1000 * fs))
+        if self.fixed is not None:
+            atoms.set_constraint(_constraints_of(self.fixed))
         for name, values in {"id": self.ids, **self.columns}.items():
-            if name not in VELOCITY:
+            if name not in [*VELOCITY, "mass"]:
                 atoms.set_array(name, values)
         atoms.info.update(self.info)
         return atoms
 
     def save(self, path: str | PathLike[str]) -> None:
         """In the format that the name asks for: .dump, .data, .xyz, .poscar, .csv or .parquet."""
-        Snapshot([self._fields()]).write(path)
+        Structures.of_frames([self._fields()], "{}").write(path)
 
     def _repr_html_(self) -> str:
-        return inline(Snapshot([self._fields()]).page())
+        return inline(Structures.of_frames([self._fields()], "{}").page())

@@ -1,18 +1,20 @@
-"""What the commands return."""
+"""What the jobs return."""
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
 import tempfile
-from collections.abc import Mapping, Sequence
+import weakref
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ._command import File, Scratch, Structures, call
+from . import _native
 from ._frame import Frame, Table, inline
-from ._native import NitalError, Snapshot
+from ._inputs import File
+from ._native import NitalError
 
 if TYPE_CHECKING:
     import ase
@@ -21,61 +23,73 @@ if TYPE_CHECKING:
 Kind = TypeVar("Kind", bound="Result")
 
 
-class Result:
-    """A run directory, as the command of the same name writes it.
+class Scratch:
+    """A temporary folder, which lasts as long as this object."""
 
-    `summary` is its summary.json. Without `output=`, the directory is a temporary one that goes with
-    this object: `save` keeps it. Give `output=` to a long run, so that it can resume.
+    @cached_property
+    def path(self) -> Path:
+        path = tempfile.mkdtemp(prefix="nital-")
+        weakref.finalize(self, shutil.rmtree, path, ignore_errors=True)
+        return Path(path)
+
+
+def frames_of(structures: _native.Structures) -> list[Frame]:
+    return [Frame(**fields) for fields in structures.frames()]
+
+
+class Result:
+    """What the command of the same name writes to its run directory, with `summary` as its summary.json.
+
+    Without `output=` it is held in memory, until `save` writes it. Give `output=` to a long run, so
+    that it can resume.
     """
 
-    #: The file that `to_pandas` returns, and the one that `frames` holds.
+    #: The file that `to_pandas` returns, and how the names of those that `frames` holds begin.
     _table: str | None = None
     _structures: str | None = None
 
-    def __init__(self, summary: dict[str, Any], text: str, directory: Path, scratch: Scratch) -> None:
-        self.summary, self._text, self._directory, self._scratch = summary, text, directory, scratch
+    def __init__(self, run: _native.Run | None, scratch: Scratch | None = None) -> None:
+        self._finished = run
+        self._scratch = scratch or Scratch()
+        self._estimate = ""
+        self.summary: dict[str, Any] = json.loads(run.summary()) if run else {}
 
     @classmethod
-    def _run(
-        cls: type[Kind],
-        command: str,
-        arguments: Sequence[File],
-        options: Mapping[str, Any],
-        scratch: Scratch | None = None,
-    ) -> Kind:
-        scratch = scratch or Scratch()
-        output = Path(options.get("output") or scratch.path / "run")
-        return cls(*call(command, arguments, {**options, "output": output}), output.absolute(), scratch)
-
-    @classmethod
-    def _run_on(cls: type[Kind], command: str, structures: Structures, options: Mapping[str, Any]) -> Kind:
-        scratch = Scratch()
-        return cls._run(command, scratch.files(structures), options, scratch)
+    def _of_estimate(cls: type[Kind], summary: str, text: str) -> Kind:
+        result = cls(None)
+        result.summary = json.loads(summary)
+        result._estimate = text
+        return result
 
     @property
+    def _run(self) -> _native.Run:
+        if self._finished is None:
+            raise NitalError("this is only an estimate, and has nothing but its summary")
+        return self._finished
+
+    @cached_property
     def directory(self) -> Path:
-        return self._directory
+        """The run directory. A run in memory is first written to a temporary one, which goes with this object."""
+        if (own := self._run.directory()) is not None:
+            return Path(own)
+        self._write(self._scratch.path / "run")
+        return self._scratch.path / "run"
 
     def table(self, name: str) -> Table:
         """One of the CSV files, such as "figures/mixing.csv"."""
-        return Table.from_csv(self._file_text(name))
+        return Table.from_csv(self._file(name).decode())
 
-    def _file_text(self, name: str) -> str:
-        return (self.directory / name).read_text(encoding="utf-8")
+    def _file(self, name: str) -> bytes:
+        content = self._run.file(name)
+        return (self.directory / name).read_bytes() if content is None else content
 
-    def _read(self, *names: str) -> list[Frame]:
-        return [Frame(**fields) for fields in Snapshot.read([self.directory / name for name in names], []).frames()]
+    def _read(self, prefix: str) -> list[Frame]:
+        return frames_of(self._run.frames(prefix))
 
     @cached_property
     def frames(self) -> list[Frame]:
         """The structures of the run, with any results for each atom as columns."""
-        return self._read_structures()
-
-    def _read_structures(self) -> list[Frame]:
-        names = [name for name in self.summary["files"] if name.startswith(self._structures or "/")]
-        if not names or names[0].endswith((".csv", ".parquet")):
-            raise NitalError("this run has no structures, or has them as a table only")
-        return self._read(*names)
+        return self._read(self._structures or "/")
 
     def to_pandas(self) -> pandas.DataFrame:
         """The run's main table, or else a row for each atom."""
@@ -91,29 +105,35 @@ class Result:
         return atoms if len(atoms) > 1 else atoms[0]
 
     def save(self, directory: File) -> Path:
-        """Copies the run to a new or empty directory, which commands can then resume or read."""
+        """Writes the run to a new or empty directory, which commands can then resume or read."""
         target = Path(directory).absolute()
         if target.exists() and any(target.iterdir()):
             raise FileExistsError(f"{target} is not empty; choose another directory")
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".nital-", dir=target.parent) as staging:
-            self._copy(Path(staging) / "run")
+            self._write(Path(staging) / "run")
             if target.exists():
                 target.rmdir()
             os.replace(Path(staging) / "run", target)
         return target
 
-    def _copy(self, target: Path) -> None:
-        shutil.copytree(self.directory, target, ignore=shutil.ignore_patterns(".nital-*"))
+    def _write(self, target: Path) -> None:
+        if (own := self._run.directory()) is None:
+            self._run.save(target)
+        else:
+            shutil.copytree(own, target, ignore=shutil.ignore_patterns(".nital-*"))
 
     def __repr__(self) -> str:
-        return self._text.rsplit("\nSee ", 1)[0].rstrip()
+        return self._estimate or self._run.text().rstrip()
 
     def _repr_html_(self) -> str | None:
-        page = self.directory / "report.html"
-        return inline(page.read_text(encoding="utf-8")) if page.exists() else None
+        page = None if self._estimate else self._run.file("report.html")
+        return None if page is None else inline(page.decode())
 
 
-def file_of(source: Any, name: str) -> Any:
-    """The file of this name if `source` is a result, and otherwise `source` itself."""
-    return source.directory / name if isinstance(source, Result) else source
+def model_of(source: File | Result | None) -> File | bytes | None:
+    """A model's file, or the content of a result's."""
+    if not isinstance(source, Result):
+        return source
+    directory = source._run.directory()
+    return source._file("model.json") if directory is None else Path(directory) / "model.json"

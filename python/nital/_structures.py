@@ -2,35 +2,70 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
-from ._command import File, Structure, call, flags, listed, snapshot
+from ._call import Call
 from ._frame import Frame
-from ._native import Snapshot
+from ._inputs import File, Frames, Periodicity, Structure, Words, structures
+from ._result import frames_of
 
 
-def read(path: File, *, frames: int | None = None, **options: Any) -> Frame:
-    """One frame of a LAMMPS dump or data file, XYZ or POSCAR. Of several, `frames=-1` is the last.
+def read(
+    path: File,
+    *,
+    frames: Frames = None,
+    elements: Words = None,
+    pbc: Periodicity = None,
+) -> Frame:
+    """One frame of a LAMMPS dump or data file, XYZ, POSCAR, XDATCAR or CFG.
 
-    `elements=["Cu", "Zr"]` names numeric types, and `pbc=(True, True, False)` overrides the file's.
+    Of several, `frames=-1` is the last. `elements=["Cu", "Zr"]` names numeric types, and
+    `pbc=(True, True, False)` overrides the file's.
     """
-    return Frame(**Snapshot.read([path], flags({"frames": frames, **options})).frame())
+    return Frame(**structures(path, frames, elements, pbc).frame())
 
 
-def read_frames(paths: File | Sequence[File], *, frames: slice | str | None = None, **options: Any) -> list[Frame]:
+def read_frames(
+    paths: File | Sequence[File],
+    *,
+    frames: Frames = None,
+    elements: Words = None,
+    pbc: Periodicity = None,
+) -> list[Frame]:
     """The frames of one or more files, or of a pattern such as "dump.*"."""
-    return [Frame(**fields) for fields in Snapshot.read(listed(paths), flags({"frames": frames, **options})).frames()]
+    return frames_of(structures(paths, frames, elements, pbc))
 
 
-def info(path: File, **options: Any) -> dict[str, Any]:
+def info(
+    path: File,
+    *,
+    frames: Frames = None,
+    elements: Words = None,
+    pbc: Periodicity = None,
+    threads: int | None = None,
+    quiet: bool = False,
+) -> dict[str, Any]:
     """The format, the atoms of each frame, and the first frame's cell, types and columns."""
-    return call("info", [path], options)[0]
+    call = Call("info", locals())
+    return json.loads(call.structures(path).info(call))
 
 
-def convert(source: File, target: File, **options: Any) -> None:
+def convert(
+    source: File,
+    target: File,
+    *,
+    format: Literal["dump", "data", "xyz", "poscar", "csv", "parquet"] | None = None,
+    frames: Frames = None,
+    elements: Words = None,
+    pbc: Periodicity = None,
+    threads: int | None = None,
+    quiet: bool = False,
+) -> None:
     """Streams a file into the format that the name of `target` asks for."""
-    call("convert", [source, target], options)
+    call = Call("convert", locals())
+    call.structures(source).convert(target, call)
 
 
 def describe(
@@ -38,7 +73,17 @@ def describe(
     descriptors: str | Sequence[str] = "cna",
     *,
     reference: Structure | None = None,
-    **options: Any,
+    degrees: Sequence[int] | None = None,
+    neighbors: int | None = None,
+    cutoff: float | None = None,
+    radii: Sequence[float] | None = None,
+    face_threshold: float | None = None,
+    edge_threshold: float | None = None,
+    entropy_sigma: float | None = None,
+    entropy_cutoff: float | None = None,
+    frames: Frames = None,
+    elements: Words = None,
+    pbc: Periodicity = None,
 ) -> Frame:
     """The structure with a column for each value of these descriptors.
 
@@ -51,10 +96,5 @@ def describe(
     - "entropy": S₂/k_B = −2π Σ_β ρ_β ∫ (g ln g − g + 1) r² dr (Piaggi and Parrinello 2017).
     - "d2min": min_J Σ |d − J d₀|² from a `reference`, in Å² (Falk and Langer 1998).
     """
-    atoms = snapshot(structure)
-    columns = atoms.describe(
-        None if reference is None else snapshot(reference), flags({"with": descriptors, **options})
-    )
-    frame = Frame(**atoms.frame())
-    frame.columns.update(columns)
-    return frame
+    call = Call("describe", locals())
+    return Frame(**call.structures(structure).describe(call.reference(reference), call.settings))

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import hashlib
-import threading
 from collections.abc import Sequence
 from typing import Any
 
 import ase.calculators.calculator
 import numpy as np
 from ase import Atoms
-from ase.stress import voigt_6_to_full_3x3_stress
 
-from ._command import File, snapshot
-from ._frame import Floats
-from ._simulation import Potential
+from ._inputs import File
+from ._potential import Potential
 
 __all__ = ["Calculator"]
 
@@ -23,43 +19,50 @@ class Calculator(ase.calculators.calculator.Calculator):
     """A built-in potential, an EAM table or a Gupta set, as `atoms.calc`."""
 
     implemented_properties = ["energy", "free_energy", "energies", "forces", "stress", "stresses"]
+    # The potential knows nothing of these.
+    ignored_changes = {"initial_charges", "initial_magmoms"}
 
     def __init__(self, potential: File | Potential, **arguments: Any) -> None:
-        self.potential = potential if isinstance(potential, Potential) else Potential(potential)
-        super().__init__(potential=self.potential.__fspath__(), **arguments)
+        super().__init__(potential=potential, **arguments)
+
+    def set(self, **parameters: Any) -> dict[str, Any]:
+        if "potential" in parameters:
+            given = parameters["potential"]
+            self.potential = given if isinstance(given, Potential) else Potential(given)
+            parameters["potential"] = self.potential.__fspath__()
+            self.reset()
+        return super().set(**parameters)
+
+    def check_state(self, atoms: Atoms, tol: float = 0) -> list[str]:
+        """What differs from the last atoms. ASE's own comparison would take longer than the forces."""
+        last = self.atoms
+        if last is None:
+            return list(ase.calculators.calculator.all_changes)
+        if tol > 0:
+            return super().check_state(atoms, tol)
+        pairs = {
+            "positions": (last.positions, atoms.positions),
+            "numbers": (last.numbers, atoms.numbers),
+            "cell": (last.cell.array, atoms.cell.array),
+            "pbc": (last.pbc, atoms.pbc),
+        }
+        return [name for name, (before, now) in pairs.items() if not np.array_equal(before, now)]
 
     def calculate(
         self, atoms: Atoms | None = None, properties: Sequence[str] = (), system_changes: Sequence[str] = ()
     ) -> None:
-        super().calculate(atoms)
+        if atoms is not None:
+            self.atoms = atoms.copy()
         assert self.atoms is not None
-        energies, forces, virials = self.potential._loaded.evaluate(snapshot(self.atoms), is_trial=True)
+        cell = self.atoms.cell.array
+        energies, forces, virials = self.potential._loaded.evaluate_trial(
+            self.atoms.numbers.astype(np.int64),
+            self.atoms.positions,
+            cell.tolist() if cell.any() else None,
+            self.atoms.pbc.tolist(),
+        )
         energy = float(energies.sum())
         self.results = {"energy": energy, "free_energy": energy, "energies": energies, "forces": forces}
-        if self.atoms.cell.rank == 3:
-            stresses = -virials / self.atoms.get_volume()
+        if volume := abs(np.linalg.det(cell)):
+            stresses = virials / -volume
             self.results |= {"stresses": stresses, "stress": stresses.sum(axis=0)}
-
-
-class _Driver:
-    """An ASE calculator as nital's engine calls it, from one thread at a time."""
-
-    def __init__(self, calculator: Any) -> None:
-        self.calculator, self.lock = calculator, threading.Lock()
-        # A run with other parameters is then not mistaken for this one.
-        parameters = repr(sorted(dict(getattr(calculator, "parameters", None) or {}).items()))
-        self.name = f"ase:{type(calculator).__name__}-{hashlib.sha256(parameters.encode()).hexdigest()[:8]}"
-
-    def __call__(
-        self, symbols: list[str], positions: Floats, cell: Any, pbc: list[bool], stress: bool, energies: bool
-    ) -> tuple[float, Floats, list[list[float]], Floats | None]:
-        atoms = Atoms(symbols, positions, cell=cell, pbc=pbc, calculator=self.calculator)
-        offered = getattr(self.calculator, "implemented_properties", ())
-        with self.lock:
-            forces = np.array(atoms.get_forces(), dtype=float)
-            return (
-                float(atoms.get_potential_energy(force_consistent="free_energy" in offered)),
-                forces,
-                voigt_6_to_full_3x3_stress(atoms.get_stress() if stress else np.zeros(6)).tolist(),
-                np.array(atoms.get_potential_energies(), dtype=float) if energies and "energies" in offered else None,
-            )

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._command import AnyPotential, Client, File, Scratch, Structure, is_file
+from . import _native
+from ._call import AnyPotential, Call, Client
 from ._frame import Floats, Frame, Integers, Table
-from ._result import Result, file_of
+from ._inputs import File, Frames, Periodicity, Structure, Words, columns_of, is_file
+from ._result import Result, model_of
 
 __all__ = [
     "Indicators",
@@ -105,37 +107,91 @@ class Scores(Result):
 
 
 def quench(
-    composition: str = "Cu50Zr50",
+    composition: str | None = None,
     *,
     potential: AnyPotential | None = None,
-    output: File | None = None,
+    samples: int | None = None,
+    atoms: int | None = None,
+    rate: float | None = None,
+    melt_temperature: float | None = None,
+    melt_time: float | None = None,
+    final_temperature: float | None = None,
+    timestep: float | None = None,
+    preset: Literal["paper"] | None = None,
+    estimate: bool = False,
     client: Client = None,
-    **options: Any,
+    output: File | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    force: bool = False,
+    no_report: bool = False,
 ) -> Samples:
-    """Melts `samples` of `atoms` each, cools them at `rate` (K/s) and zero pressure, and minimises them."""
-    options |= {"composition": composition, "potential": potential, "output": output, "client": client}
-    return Samples._run("glass quench", [], options)
+    """Melts `samples` of `atoms` each, cools them at `rate` (K/s) and zero pressure, and minimises them.
+
+    The `composition` is "Cu50Zr50" unless it is given.
+    """
+    call = Call("glass.quench", locals())
+    return Samples._of_estimate(*_native.estimate_quench(call)) if estimate else Samples(_native.glass_quench(call))
 
 
 def shear(
     structure: Structure,
     potential: AnyPotential,
     *,
-    direction: Direction = "+xy",
+    direction: Direction | None = None,
+    step: float | None = None,
+    max_strain: float | None = None,
+    until: float | None = None,
+    tolerance: float | None = None,
+    d2min_cutoff: float | None = None,
+    frames: Frames = None,
+    elements: Words = None,
+    pbc: Periodicity = None,
+    format: Literal["dump", "xyz", "csv", "parquet"] | None = None,
     output: File | None = None,
-    **options: Any,
+    seed: int | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    force: bool = False,
+    no_report: bool = False,
 ) -> Shearing:
     """Athermal quasistatic shear, until the stress first falls between multiples of 1e-5 strain.
 
     The atoms of the event are those with the highest D²min = min_J Σ |d − J d₀|² (Falk and Langer
-    1998). `step=1e-5` is the paper's literal protocol, and `until=` goes on to that strain.
+    1998). `step=1e-5` is the paper's literal protocol, and `until=` goes on to that strain. The
+    `direction` is "+xy" unless it is given.
     """
-    options |= {"potential": potential, "direction": direction, "output": output}
-    return Shearing._run_on("glass shear", structure, options)
+    call = Call("glass.shear", locals())
+    return Shearing(_native.glass_shear(call.structures_to_move(structure), call))
 
 
 def indicators(
-    structure: Structure, potential: AnyPotential | None = None, *, output: File | None = None, **options: Any
+    structure: Structure,
+    potential: AnyPotential | None = None,
+    *,
+    derived: bool | None = None,
+    direction: Direction | None = None,
+    radii: Sequence[float] | None = None,
+    face_threshold: float | None = None,
+    edge_threshold: float | None = None,
+    entropy_sigma: float | None = None,
+    entropy_cutoff: float | None = None,
+    length: float | None = None,
+    mode_share: float | None = None,
+    vmsd_temperature: float | None = None,
+    vmsd_time: float | None = None,
+    probes: int | None = None,
+    frames: Frames = None,
+    elements: Words = None,
+    pbc: Periodicity = None,
+    format: Literal["dump", "xyz", "csv", "parquet"] | None = None,
+    output: File | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    force: bool = False,
+    no_report: bool = False,
 ) -> Indicators:
     """The paper's 13 indicators for each atom, or without a potential the five geometric ones.
 
@@ -143,7 +199,8 @@ def indicators(
     k_B T tr(H⁺)_ii, and flexibility_volume = vmsd · Ω^(1/3) with the Voronoi volume Ω. An ASE
     calculator's H comes from central differences, at six force calls per atom.
     """
-    return Indicators._run_on("glass indicators", structure, options | {"potential": potential, "output": output})
+    call = Call("glass.indicators", locals())
+    return Indicators(_native.glass_indicators(call.structures_to_move(structure), call))
 
 
 def predict(
@@ -152,8 +209,17 @@ def predict(
     *,
     direction: Direction | None = None,
     model: File | Scores | None = None,
+    verify: bool | None = None,
+    frames: Frames = None,
+    elements: Words = None,
+    pbc: Periodicity = None,
+    format: Literal["dump", "xyz", "csv", "parquet"] | None = None,
     output: File | None = None,
-    **options: Any,
+    seed: int | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    force: bool = False,
+    no_report: bool = False,
 ) -> Prediction:
     """Each atom's softness, from the undeformed configuration alone.
 
@@ -161,42 +227,82 @@ def predict(
     in the first event. A `direction` adds the non-affine velocity −H⁺Ξ and its next two derivatives,
     which makes the map far sharper. `verify=True` then shears the sample to see.
     """
-    options |= {"potential": potential, "direction": direction, "model": file_of(model, "model.json"), "output": output}
-    return Prediction._run_on("glass predict", structure, options)
+    call = Call("glass.predict", locals())
+    return Prediction(_native.glass_predict(call.structures_to_move(structure), model_of(model), call))
 
 
 def learn(
     sources: File | Result | Sequence[File | Result] | Mapping[str, ArrayLike],
     *,
-    output: File | None = None,
+    label: str | None = None,
+    features: Sequence[str] | None = None,
+    folds_by_atom: bool | None = None,
+    preset: Literal["paper"] | None = None,
+    radii: Sequence[float] | None = None,
+    face_threshold: float | None = None,
+    edge_threshold: float | None = None,
+    entropy_sigma: float | None = None,
+    entropy_cutoff: float | None = None,
+    length: float | None = None,
+    mode_share: float | None = None,
+    vmsd_temperature: float | None = None,
+    vmsd_time: float | None = None,
+    probes: int | None = None,
     client: Client = None,
-    **options: Any,
+    output: File | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    force: bool = False,
+    no_report: bool = False,
 ) -> Scores:
     """Scores the indicators by linear SVMs (C = 1) in five folds, split by sample, and trains a model.
 
     `sources` are results or directories of `shear` and `study`. Or they are your own table, as CSV
     files, a dictionary or a DataFrame, with a row for each atom and the columns `label` and `sample`.
     """
-    scratch = Scratch()
+    call = Call("glass.learn", locals())
     if hasattr(sources, "keys"):
-        paths = [scratch.table(sources)]
-    else:
-        every: Any = [sources] if is_file(sources) or isinstance(sources, Result) else sources
-        paths = [file_of(source, "") for source in every]
-    return Scores._run("glass learn", paths, options | {"output": output, "client": client}, scratch)
+        return Scores(_native.glass_learn([columns_of(sources)], call))
+    every: Any = [sources] if is_file(sources) or isinstance(sources, Result) else sources
+    return Scores(_native.glass_learn([one._run if isinstance(one, Result) else one for one in every], call))
 
 
 def study(
-    composition: str = "Cu50Zr50",
+    composition: str | None = None,
     *,
     potential: AnyPotential | None = None,
-    output: File | None = None,
+    samples: int | None = None,
+    directions: int | None = None,
+    atoms: int | None = None,
+    rate: float | None = None,
+    melt_temperature: float | None = None,
+    melt_time: float | None = None,
+    final_temperature: float | None = None,
+    timestep: float | None = None,
+    preset: Literal["paper"] | None = None,
+    estimate: bool = False,
+    radii: Sequence[float] | None = None,
+    face_threshold: float | None = None,
+    edge_threshold: float | None = None,
+    entropy_sigma: float | None = None,
+    entropy_cutoff: float | None = None,
+    length: float | None = None,
+    mode_share: float | None = None,
+    vmsd_temperature: float | None = None,
+    vmsd_time: float | None = None,
+    probes: int | None = None,
     client: Client = None,
-    **options: Any,
+    output: File | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    force: bool = False,
+    no_report: bool = False,
 ) -> Scores:
     """The paper's whole study: quench `samples`, shear each in `directions`, and learn.
 
     `preset="paper"` has the paper's protocol, and with `estimate=True` the summary is only its cost.
     """
-    options |= {"composition": composition, "potential": potential, "output": output, "client": client}
-    return Scores._run("glass study", [], options)
+    call = Call("glass.study", locals())
+    return Scores._of_estimate(*_native.estimate_study(call)) if estimate else Scores(_native.glass_study(call))

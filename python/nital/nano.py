@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._command import AnyPotential, Client, File, Scratch, Structures
+from . import _inputs, _native
+from ._call import AnyPotential, Call, Client
 from ._frame import Floats, Frame, Integers, Table
-from ._result import Kind, Result, file_of
+from ._inputs import File, Frames, Periodicity, Structures, Words, columns_of, words
+from ._result import Result
 
 if TYPE_CHECKING:
     import pandas
@@ -119,83 +122,188 @@ class Study(Sweep, Fit, Families, Thermo):
     """A sweep with its regression, its families and the probabilities of one composition."""
 
 
-def _search(kind: type[Kind], command: str, atoms: str | Sequence[str], options: dict[str, Any]) -> Kind:
-    scratch = Scratch()
-    if options.get("start") is not None:
-        options["start"] = scratch.files(file_of(options["start"], "minima.xyz"), "start")[0]
-    return kind._run(command, [atoms if isinstance(atoms, str) else ",".join(atoms)], options, scratch)
+def _minima_of(source: Any) -> Any:
+    """The minima of a result, as their file if it has one, and any other structures as they are."""
+    if not isinstance(source, Result):
+        return source
+    directory = source._run.directory()
+    return source._read("minima.xyz") if directory is None else Path(directory) / "minima.xyz"
+
+
+def _start_of(source: Any) -> _native.Structures | None:
+    if source is None:
+        return None
+    structures = _minima_of(source)
+    _inputs.check_constraints(structures)
+    return _inputs.structures(structures)
 
 
 def search(
     formula: str,
     *,
+    steps: int | None = None,
+    stop_at: float | None = None,
     potential: AnyPotential | None = None,
-    output: File | None = None,
+    time: float | None = None,
+    rounds: int | None = None,
+    start: Structures | Minima | Sweep | None = None,
+    preset: Literal["paper"] | None = None,
+    no_motif_seeds: bool | None = None,
+    keep: int | None = None,
+    interval: float | None = None,
     client: Client = None,
-    **options: Any,
+    output: File | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    force: bool = False,
+    no_report: bool = False,
 ) -> Minima:
     """The lowest structures of a composition such as "Ag64Cu36", by basin hopping (Wales and Doye 1997).
 
     The budget is `time` in seconds, `steps` or `rounds`. `start` gives structures to begin from. A
     minimum is only ever putative: with the same `output`, a further call searches on.
     """
-    return _search(
-        Minima, "nano search", formula, options | {"potential": potential, "output": output, "client": client}
-    )
+    call = Call("nano.search", locals())
+    return Minima(_native.nano_search(formula, _start_of(start), call))
 
 
 def sweep(
     elements: str | Sequence[str],
     atoms: int,
     *,
+    stride: int | None = None,
     potential: AnyPotential | None = None,
-    output: File | None = None,
+    time: float | None = None,
+    rounds: int | None = None,
+    start: Structures | Minima | Sweep | None = None,
+    preset: Literal["paper"] | None = None,
+    no_motif_seeds: bool | None = None,
+    keep: int | None = None,
+    interval: float | None = None,
     client: Client = None,
-    **options: Any,
+    output: File | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    force: bool = False,
+    no_report: bool = False,
 ) -> Sweep:
     """Searches all compositions of two elements together, or every `stride`-th, for `time` or `rounds`."""
-    options |= {"atoms": atoms, "potential": potential, "output": output, "client": client}
-    return _search(Sweep, "nano sweep", elements, options)
+    call = Call("nano.sweep", locals())
+    return Sweep(_native.nano_sweep(words(elements), _start_of(start), call))
 
 
-def fit(mixing: File | Sweep | Mapping[str, ArrayLike], *, output: File | None = None, **options: Any) -> Fit:
+def fit(
+    mixing: File | Sweep | Mapping[str, ArrayLike],
+    *,
+    output: File | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    force: bool = False,
+    no_report: bool = False,
+) -> Fit:
     """ε-support vector regression of the mixing energy, with the kernel exp(−γ (m − m′)²).
 
     γ, C and ε come from five-fold cross-validation. `mixing` is a sweep, or a CSV file, dictionary
     or DataFrame with the columns `m` and `mixing_energy`.
     """
-    scratch = Scratch()
-    path = scratch.table(mixing) if hasattr(mixing, "keys") else file_of(mixing, "mixing.csv")
-    return Fit._run("nano fit", [path], options | {"output": output}, scratch)
+    call = Call("nano.fit", locals())
+    source: Any = mixing
+    if isinstance(mixing, Result):
+        directory = mixing._run.directory()
+        source = mixing.table("mixing.csv") if directory is None else Path(directory) / "mixing.csv"
+    return Fit(_native.nano_fit(columns_of(source) if hasattr(source, "keys") else source, call))
 
 
-def families(structures: Structures | Minima | Sweep, *, output: File | None = None, **options: Any) -> Families:
+def families(
+    structures: Structures | Minima | Sweep,
+    *,
+    potential: AnyPotential | None = None,
+    method: Literal["kmeans", "gmm"] | None = None,
+    signatures: Words = None,
+    k: int | None = None,
+    max_k: int | None = None,
+    strict_silhouette: bool | None = None,
+    cutoff: float | None = None,
+    frames: Frames = None,
+    elements: Words = None,
+    pbc: Periodicity = None,
+    output: File | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    force: bool = False,
+    no_report: bool = False,
+) -> Families:
     """Clusters structures on their fractions of bonds with the CNA signatures 555 and 422.
 
     Compositions are clustered by K-means with the silhouette, and isomers by a Gaussian mixture with
     the BIC. `k` fixes the number, and `cutoff` (eV) leaves high isomers out.
     """
-    return Families._run_on("nano families", file_of(structures, "minima.xyz"), options | {"output": output})
+    call = Call("nano.families", locals())
+    return Families(_native.nano_families(call.structures(_minima_of(structures)), call))
 
 
-def thermo(structures: Structures | Minima, *, output: File | None = None, **options: Any) -> Thermo:
+def thermo(
+    structures: Structures | Minima,
+    *,
+    potential: AnyPotential | None = None,
+    method: Literal["kmeans", "gmm"] | None = None,
+    signatures: Words = None,
+    k: int | None = None,
+    max_k: int | None = None,
+    strict_silhouette: bool | None = None,
+    cutoff: float | None = None,
+    max_temperature: float | None = None,
+    temperature_step: float | None = None,
+    classical: bool | None = None,
+    frames: Frames = None,
+    elements: Words = None,
+    pbc: Periodicity = None,
+    output: File | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    force: bool = False,
+    no_report: bool = False,
+) -> Thermo:
     """The probability of each family of isomers against temperature, by harmonic superposition.
 
     A minimum weighs exp(−E/kT) √(I₁I₂I₃) Z_vib / h, with its moments of inertia I, the order h of
     its point group, and Z_vib = Π 1/(2 sinh(ħω/2kT)) over its 3N − 6 modes.
     """
-    return Thermo._run_on("nano thermo", file_of(structures, "minima.xyz"), options | {"output": output})
+    call = Call("nano.thermo", locals())
+    return Thermo(_native.nano_thermo(call.structures_to_move(_minima_of(structures)), call))
 
 
 def study(
     elements: str | Sequence[str],
     atoms: int,
     *,
+    stride: int | None = None,
+    isomers: int | None = None,
+    cutoff: float | None = None,
+    max_temperature: float | None = None,
+    temperature_step: float | None = None,
+    classical: bool | None = None,
     potential: AnyPotential | None = None,
-    output: File | None = None,
+    time: float | None = None,
+    rounds: int | None = None,
+    start: Structures | Minima | Sweep | None = None,
+    preset: Literal["paper"] | None = None,
+    no_motif_seeds: bool | None = None,
+    keep: int | None = None,
+    interval: float | None = None,
     client: Client = None,
-    **options: Any,
+    output: File | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    force: bool = False,
+    no_report: bool = False,
 ) -> Study:
     """The paper's whole study: `sweep`, `fit`, `families` and `thermo` in one run."""
-    options |= {"atoms": atoms, "potential": potential, "output": output, "client": client}
-    return _search(Study, "nano study", elements, options)
+    call = Call("nano.study", locals())
+    return Study(_native.nano_study(words(elements), _start_of(start), call))

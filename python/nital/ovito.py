@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 import numpy as np
-from ovito.data import DataCollection, ElementType
+from numpy.typing import NDArray
+from ovito.data import DataCollection, ElementType, Property
 from ovito.io import import_file
 from ovito.pipeline import ModifierInterface
 from traits.api import Bool, Enum, Str
 
-from ._command import Scratch
 from ._frame import Frame
-from ._native import class_color
+from ._native import class_color, class_names
+from ._result import Scratch
 from .crystal import Detection, detect
 
 __all__ = ["DetectDefects"]
+
+
+#: The families of Burgers vectors whose length is given even where it is zero.
+_FAMILIES = ["1/2<110>", "1/6<112>", "1/6<110>", "1/3<100>", "1/3<111>", "1/2<111>", "<100>", "<110>"]
+_FAMILIES += ["1/3<1-210>", "1/3<1-100>", "1/3<1-213>", "<0001>", "<1-100>"]
 
 
 def _frame_of(data: DataCollection) -> Frame:
@@ -29,8 +36,27 @@ def _frame_of(data: DataCollection) -> Frame:
     return Frame(np.asarray(data.particles.positions), **atoms)
 
 
+def _replace_property(data: DataCollection, name: str, values: NDArray[Any]) -> Property:
+    """One of that name may be there from a file or an earlier modifier, with other types or numbers."""
+    if name in data.particles:
+        del data.particles_[name]
+    return data.particles_.create_property(name, data=values.astype(np.int32))
+
+
+def _clear_attributes(data: DataCollection, found: Detection) -> None:
+    """Sets all counts and lengths to zero, so that every frame has the same attributes."""
+    names = {*class_names(), *filter(None, json.loads(found._file("model.json"))["names"])}
+    families = _FAMILIES if found.summary["method"] == "auto" else []
+    for key in [key for key in data.attributes if key.startswith("nital.")]:
+        data.attributes[key] = 0
+    for name in sorted(names):
+        data.attributes[f"nital.counts.{name}"] = 0
+    for family in families:
+        data.attributes[f"nital.line_length.{family}"] = 0.0
+
+
 def _add_classes(data: DataCollection, found: Detection) -> None:
-    classes = data.particles_.create_property("Class", data=found.labels.astype(np.int32))
+    classes = _replace_property(data, "Class", found.labels)
     colors = np.zeros((max((entry.id for entry in found.classes), default=0) + 1, 3))
     for entry in found.classes:
         named = class_color(entry.name)
@@ -42,17 +68,19 @@ def _add_classes(data: DataCollection, found: Detection) -> None:
 
 def _add_microstructure(data: DataCollection, found: Detection) -> None:
     for name in ["grain", "defect"]:
-        data.particles_.create_property(name.capitalize(), data=found.frames[0][name].astype(np.int32))
+        _replace_property(data, name.capitalize(), found.frames[0][name])
     for name, value in found.summary.items():
-        if isinstance(value, int | float) and name != "frames":
+        if isinstance(value, int | float) and name not in ("frames", "format_version", "seed"):
             data.attributes[f"nital.{name}"] = value
     for family, length in found.summary["line_length_by_family"].items():
         data.attributes[f"nital.line_length.{family}"] = length
+    if data.dislocations is not None:
+        data.objects.remove(data.dislocations)
     if found.summary["line_length"] > 0:
         # Reading a file is the only way that OVITO's Python has to make a dislocation network.
         scratch = Scratch()
         path = scratch.path / "dislocations.ca"
-        path.write_text(found._file_text(path.name), encoding="utf-8")
+        path.write_bytes(found._file(path.name))
         if (network := import_file(path).compute().dislocations) is not None:
             data.objects.append(network)
 
@@ -79,7 +107,9 @@ class DetectDefects(ModifierInterface):
             types=self.types.replace(",", " ").split() or None,
             reference=self.reference or None,
             no_denoise=not self.denoise,
+            quiet=True,
         )
+        _clear_attributes(data, found)
         _add_classes(data, found)
         if found.summary["method"] == "auto":
             _add_microstructure(data, found)

@@ -81,3 +81,29 @@ def test_types_and_options_reach_the_workers(client):
     assert list(remote.table("measures.csv")["antisites"]) == [0, 1, 2]
     assert contents(remote.directory) == contents(nital.crystal.detect(frames, **options).directory)
     assert nital.crystal.detect(frames, client=client, types=["Al"]).names[2] == "ignored"
+
+
+def test_ctrl_c_frees_the_workers(client):
+    def busy():
+        return sum(client.run(lambda dask_worker: len(dask_worker.active_keys)).values())
+
+    def interrupt_at_work():
+        while not any("run_unit" in str(key) for keys in client.processing().values() for key in keys):
+            time.sleep(0.05)
+        time.sleep(0.5)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    threading.Thread(target=interrupt_at_work, daemon=True).start()
+    with pytest.raises(KeyboardInterrupt):
+        nital.glass.quench(atoms=200, rate=1e8, samples=2, client=client, quiet=True)
+    # Each of these units would take days.
+    deadline = time.monotonic() + 60
+    while busy():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@pytest.mark.filterwarnings("error:Sending large graph")
+def test_large_frames_travel_in_pieces(client):
+    frames = [with_vacancy(22, noise=0.01, seed=seed) for seed in range(5)] + [with_vacancy(28, noise=0.01)]
+    assert nital.crystal.detect(frames, client=client).table("measures.csv")["vacancies"].tolist() == [1] * 6

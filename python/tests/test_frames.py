@@ -85,7 +85,7 @@ def test_bad_arrays_are_refused(arguments, message):
 def test_errors_and_warnings_are_pythons_own(tmp_path):
     with pytest.raises(FileNotFoundError, match="missing.xyz"):
         nital.crystal.detect(tmp_path / "missing.xyz")
-    with pytest.raises(TypeError, match="--colour"):
+    with pytest.raises(TypeError, match="colour"):
         nital.crystal.detect(NICKEL, colour="red")
     with pytest.raises(ValueError, match="magic"):
         nital.crystal.detect(np.eye(3), method="magic")

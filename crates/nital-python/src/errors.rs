@@ -1,8 +1,7 @@
 //! nital's errors as Python exceptions.
 
-use clap::error::ErrorKind;
-use nital_core::Error;
-use pyo3::exceptions::{PyTypeError, PyUserWarning, PyValueError};
+use nital_core::{Error, spell_settings};
+use pyo3::exceptions::{PyUserWarning, PyValueError};
 use pyo3::{PyErr, create_exception};
 
 create_exception!(
@@ -13,19 +12,23 @@ create_exception!(
 );
 create_exception!(nital, NitalWarning, PyUserWarning, "What the command line prints as a warning.");
 
-pub fn raise(error: Error) -> PyErr {
-    match &error {
-        Error::Io { source, .. } => std::io::Error::new(source.kind(), error.to_string()).into(),
-        _ => NitalError::new_err(error.to_string()),
+/// A setting as the keyword that sets it.
+pub fn as_keyword(name: &str, value: Option<&str>) -> String {
+    let keyword = match name {
+        "with" => "properties",
+        "indenters" => "indenter",
+        same => same,
+    };
+    match value {
+        None => format!("`{keyword}`"),
+        Some(number) if number.parse::<f64>().is_ok() => format!("`{keyword}={number}`"),
+        Some(text) => format!("`{keyword}={text:?}`"),
     }
 }
 
-/// Options that the command line would refuse.
-pub fn refuse(error: clap::Error) -> PyErr {
-    let text = error.to_string();
-    let cause = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or("").to_owned();
-    match error.kind() {
-        ErrorKind::UnknownArgument => PyTypeError::new_err(cause),
-        _ => NitalError::new_err(cause),
+pub fn raise(error: Error) -> PyErr {
+    match &error {
+        Error::Io { source, .. } => std::io::Error::new(source.kind(), error.to_string()).into(),
+        _ => NitalError::new_err(spell_settings(&error.marked_message(), as_keyword)),
     }
 }

@@ -25,10 +25,18 @@ pub fn to_array<'py>(py: Python<'py>, vectors: &[Vector]) -> PyResult<Bound<'py,
 }
 
 #[derive(FromPyObject)]
-enum AnyValues<'py> {
+pub enum AnyValues<'py> {
     Integer(PyReadonlyArray1<'py, i64>),
     Real(PyReadonlyArray1<'py, f64>),
     Text(Vec<String>),
+}
+
+pub fn to_column((name, values): (String, AnyValues)) -> Column {
+    match values {
+        AnyValues::Integer(values) => Column::integer(name, values.as_array().iter().copied()),
+        AnyValues::Real(values) => Column::real(name, values.as_array().iter().copied()),
+        AnyValues::Text(values) => Column::text(name, values),
+    }
 }
 
 #[derive(FromPyObject)]
@@ -43,6 +51,7 @@ pub struct Fields<'py> {
     types: PyReadonlyArray1<'py, u32>,
     names: BTreeMap<u32, String>,
     masses: BTreeMap<u32, f64>,
+    fixed: Option<PyReadonlyArray2<'py, bool>>,
     columns: Vec<(String, AnyValues<'py>)>,
     timestep: Option<i64>,
     info: Vec<(String, String)>,
@@ -59,18 +68,18 @@ impl Fields<'_> {
         self.masses
             .into_iter()
             .for_each(|(number, mass)| species.entry(number).or_default().mass = Some(mass));
-        let column = |(name, values): (String, AnyValues)| match values {
-            AnyValues::Integer(values) => Column::integer(name, values.as_array().iter().copied()),
-            AnyValues::Real(values) => Column::real(name, values.as_array().iter().copied()),
-            AnyValues::Text(values) => Column::text(name, values),
-        };
-        let frame = Frame {
+        let mut frame = Frame {
             cell: cell.transpose().map_err(raise)?,
             ids: self.ids.as_array().to_vec(),
             positions: rows(&self.positions)?,
             types: self.types.as_array().to_vec(),
             species,
-            columns: self.columns.into_iter().map(column).collect(),
+            columns: self.columns.into_iter().map(to_column).collect(),
+            fixed: self.fixed.map(|fixed| {
+                fixed.as_array().rows().into_iter().map(|row| [row[0], row[1], row[2]]).collect()
+            }),
+            velocities: None,
+            masses: None,
             timestep: self.timestep,
             info: self.info,
         };
@@ -84,6 +93,11 @@ impl Fields<'_> {
                 "`{name}` has {length} values for {} atoms",
                 frame.len()
             )));
+        }
+        nital_io::columns_to_fields(&mut frame);
+        // A mass that the user has set for a type goes before those that came with its atoms.
+        for (mass, number) in frame.masses.iter_mut().flatten().zip(&frame.types) {
+            *mass = frame.species.get(number).and_then(|species| species.mass).unwrap_or(*mass);
         }
         Ok(frame)
     }
@@ -105,10 +119,10 @@ pub fn columns_to_dict(py: Python<'_>, columns: Vec<Column>) -> PyResult<Bound<'
 }
 
 /// The keyword arguments of `nital.Frame`.
-pub fn to_dict(py: Python<'_>, frame: Frame) -> PyResult<Bound<'_, PyDict>> {
+pub fn to_dict(py: Python<'_>, mut frame: Frame) -> PyResult<Bound<'_, PyDict>> {
     let name = |&number: &u32| Some((number, frame.name_of(number).or(frame.element_of(number))?));
-    let masses =
-        frame.species.iter().filter_map(|(&number, species)| Some((number, species.mass?)));
+    let by_type = frame.species.iter().filter(|_| frame.masses.is_none());
+    let masses = by_type.filter_map(|(&number, species)| Some((number, species.mass?)));
     let fields = PyDict::new(py);
     fields.set_item("positions", to_array(py, &frame.positions)?)?;
     fields.set_item("cell", frame.cell.map(|cell| cell.vectors.data.0))?;
@@ -116,6 +130,11 @@ pub fn to_dict(py: Python<'_>, frame: Frame) -> PyResult<Bound<'_, PyDict>> {
     fields.set_item("pbc", frame.periodic())?;
     fields.set_item("names", frame.species.keys().filter_map(name).collect::<BTreeMap<_, _>>())?;
     fields.set_item("masses", masses.collect::<BTreeMap<_, _>>())?;
+    if let Some(fixed) = frame.fixed.take() {
+        let flags = PyArray1::from_slice(py, fixed.as_flattened());
+        fields.set_item("fixed", flags.reshape([fixed.len(), 3])?)?;
+    }
+    nital_io::fields_to_columns(&mut frame);
     fields.set_item("ids", PyArray1::from_vec(py, frame.ids))?;
     fields.set_item("types", PyArray1::from_vec(py, frame.types))?;
     fields.set_item("columns", columns_to_dict(py, frame.columns)?)?;

@@ -4,19 +4,19 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use nital::Terminal;
-use nital_core::{Progress, Result, ensure};
+use nital::cli::Terminal;
+use nital_core::{Progress, Result, ensure, invalid, spell_settings, with_threads};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 
-use crate::errors::{NitalWarning, raise};
+use crate::errors::{NitalWarning, as_keyword, raise};
 
 const POLL: Duration = Duration::from_millis(50);
 /// How long stopped work may take to put its results in order. After that it is left to end
 /// by itself, at its next check.
 const GRACE: Duration = Duration::from_secs(3);
 
-pub struct Watch {
+pub struct Monitor {
     terminal: Terminal,
     state: Mutex<State>,
 }
@@ -25,13 +25,13 @@ pub struct Watch {
 struct State {
     warnings: Vec<String>,
     is_stopped: bool,
-    /// What stopped the work: Ctrl-C, or an exception in a hook.
+    /// What stopped the work: Ctrl-C, or an exception in Python code that the work called.
     cause: Option<PyErr>,
 }
 
-impl Watch {
-    pub fn new(quiet: bool) -> Arc<Watch> {
-        Arc::new(Watch { terminal: Terminal::new(quiet), state: Mutex::default() })
+impl Monitor {
+    pub fn new(quiet: bool) -> Arc<Monitor> {
+        Arc::new(Monitor { terminal: Terminal::new(quiet), state: Mutex::default() })
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -44,13 +44,27 @@ impl Watch {
         state.cause.get_or_insert(cause);
     }
 
+    /// Calls Python from the work. An exception stops the work, which then raises it.
+    pub fn call<T>(&self, call: impl FnOnce(Python) -> PyResult<T>) -> Result<T> {
+        self.check()?;
+        Python::attach(call).map_err(|exception| {
+            let error = invalid!("{exception}");
+            self.stop(exception);
+            error
+        })
+    }
+
+    /// Does the work on so many threads, or for 0 on one per core.
     pub fn run<T: Send + 'static>(
         self: &Arc<Self>,
         py: Python,
+        threads: usize,
         work: impl FnOnce(&dyn Progress) -> Result<T> + Send + 'static,
     ) -> PyResult<T> {
-        let ((sender, mut receiver), watch) = (mpsc::channel(), self.clone());
-        std::thread::Builder::new().spawn(move || sender.send(work(&*watch)).is_ok())?;
+        let (sender, mut receiver) = mpsc::channel();
+        let monitor = self.clone();
+        std::thread::Builder::new()
+            .spawn(move || sender.send(with_threads(threads, || work(&*monitor))).is_ok())?;
         let outcome = loop {
             let is_last = py.check_signals().map_err(|signal| self.stop(signal)).is_err();
             let receiver = &mut receiver;
@@ -64,8 +78,10 @@ impl Watch {
             (std::mem::take(&mut state.warnings), state.cause.take())
         };
         for message in warnings {
-            py.import("warnings")?
-                .call_method1("warn", (message, py.get_type::<NitalWarning>()))?;
+            py.import("warnings")?.call_method1(
+                "warn",
+                (spell_settings(&message, as_keyword), py.get_type::<NitalWarning>()),
+            )?;
         }
         cause.map_or(Ok(()), Err)?;
         outcome
@@ -74,7 +90,7 @@ impl Watch {
     }
 }
 
-impl Progress for Watch {
+impl Progress for Monitor {
     fn stage(&self, name: &str, total: u64) {
         self.terminal.stage(name, total);
     }
@@ -98,4 +114,12 @@ impl Progress for Watch {
         ensure!(!self.state().is_stopped, "interrupted");
         Ok(())
     }
+}
+
+/// Does work that shows no progress, on all cores.
+pub fn quietly<T: Send + 'static>(
+    py: Python,
+    work: impl FnOnce(&dyn Progress) -> Result<T> + Send + 'static,
+) -> PyResult<T> {
+    Monitor::new(true).run(py, 0, work)
 }
