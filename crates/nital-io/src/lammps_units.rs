@@ -13,24 +13,25 @@ const BOHR: f64 = 0.529_177_210_903;
 /// The time in ps that LAMMPS's `electron` velocities are per.
 const ATOMIC_TIME: f64 = 1.032_75e-3;
 
-/// A style's units in Å, Å/ps and u.
+/// A style's units in Å, Å/ps, u and ps.
 struct Sizes {
     length: f64,
     velocity: f64,
     mass: f64,
+    time: f64,
 }
 
 fn sizes_of(style: Option<&str>) -> Option<Sizes> {
-    let (length, velocity, mass) = match style? {
-        "real" => (1.0, 1e3, 1.0),
-        "nano" => (10.0, 1e-2, 1e-18 * GRAM),
-        "micro" => (1e4, 1e-2, 1e-12 * GRAM),
-        "cgs" => (1e8, 1e-4, GRAM),
-        "si" => (1e10, 1e-2, 1e3 * GRAM),
-        "electron" => (BOHR, BOHR / ATOMIC_TIME, 1.0),
+    let (length, velocity, mass, time) = match style? {
+        "real" => (1.0, 1e3, 1.0, 1e-3),
+        "nano" => (10.0, 1e-2, 1e-18 * GRAM, 1e3),
+        "micro" => (1e4, 1e-2, 1e-12 * GRAM, 1e6),
+        "cgs" => (1e8, 1e-4, GRAM, 1e12),
+        "si" => (1e10, 1e-2, 1e3 * GRAM, 1e12),
+        "electron" => (BOHR, BOHR / ATOMIC_TIME, 1.0, 1e-3),
         _ => return None,
     };
-    Some(Sizes { length, velocity, mass })
+    Some(Sizes { length, velocity, mass, time })
 }
 
 /// Whether the frame came from a file whose numbers are not those of `metal`.
@@ -46,6 +47,11 @@ fn rescale(frame: &mut Frame, sizes: &Sizes, apply: fn(f64, f64) -> f64) {
     }
     for component in frame.velocities.iter_mut().flatten().flatten() {
         *component = apply(*component, sizes.velocity);
+    }
+    for (_, text) in frame.info.iter_mut().filter(|(key, _)| key == "time") {
+        if let Ok(time) = text.trim().parse() {
+            *text = apply(time, sizes.time).to_string();
+        }
     }
     let of_types = frame.species.values_mut().filter_map(|species| species.mass.as_mut());
     for mass in frame.masses.iter_mut().flatten().chain(of_types) {

@@ -88,6 +88,12 @@ impl<'a> Reader<'a> {
         if self.format != Format::Xyz {
             lammps_units::to_metal(&mut frame);
         }
+        // Finite numbers can overflow as they are scaled by the cell or a unit.
+        if let Some(row) = frame.positions.iter().position(|at| !at.sum().is_finite()) {
+            let cause =
+                nital_core::invalid!("the position of atom {} is not finite", frame.ids[row]);
+            return Err(cause.within(self.lines.path().display()));
+        }
         Ok(frame)
     }
 
