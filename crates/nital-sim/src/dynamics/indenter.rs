@@ -6,6 +6,7 @@ use nital_core::{Error, Result, Vector, invalid};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::external::{ExternalForce, Push};
 use crate::pairs::CHUNK;
 
 /// An infinite moving plane that pushes an atom at depth d out with the force K d².
@@ -23,20 +24,20 @@ pub struct Indenter {
 }
 
 impl Indenter {
-    /// Adds its forces, and returns their total size and its energy.
-    fn push(&self, time: f64, positions: &[Vector], forces: &mut [Vector]) -> [f64; 2] {
-        let (place, inward) = (self.place + self.speed * time, if self.above { 1.0 } else { -1.0 });
-        let (mut load, mut energy) = (0.0, 0.0);
+    fn push_some(&self, time: f64, positions: &[Vector], forces: &mut [Vector]) -> Push {
+        let place = self.place + self.speed * time;
+        let inward = if self.above { 1.0 } else { -1.0 };
+        let mut total = Push::default();
         for (position, force) in positions.iter().zip(forces) {
             let depth = inward * (position[self.axis] - place);
             if depth > 0.0 {
                 let push = self.stiffness * depth * depth;
                 force[self.axis] -= inward * push;
-                load += push;
-                energy += push * depth / 3.0;
+                total.load += push;
+                total.energy += push * depth / 3.0;
             }
         }
-        [load, energy]
+        total
     }
 }
 
@@ -72,19 +73,14 @@ impl FromStr for Indenter {
     }
 }
 
-/// Adds the forces of all indenters, and returns the load on each and their energy.
-pub(super) fn push_walls(
-    indenters: &[Indenter],
-    time: f64,
-    positions: &[Vector],
-    forces: &mut [Vector],
-) -> (Vec<f64>, f64) {
-    let push = |indenter: &Indenter| {
+impl ExternalForce for Indenter {
+    fn push(&self, time: f64, positions: &[Vector], forces: &mut [Vector]) -> Push {
         let chunks = positions.par_chunks(CHUNK).zip(forces.par_chunks_mut(CHUNK));
-        let parts: Vec<[f64; 2]> =
-            chunks.map(|(positions, forces)| indenter.push(time, positions, forces)).collect();
-        [0, 1].map(|which| parts.iter().map(|part| part[which]).sum::<f64>())
-    };
-    let totals: Vec<[f64; 2]> = indenters.iter().map(push).collect();
-    (totals.iter().map(|total| total[0]).collect(), totals.iter().map(|total| total[1]).sum())
+        let parts: Vec<Push> =
+            chunks.map(|(positions, forces)| self.push_some(time, positions, forces)).collect();
+        Push {
+            load: parts.iter().map(|part| part.load).sum(),
+            energy: parts.iter().map(|part| part.energy).sum(),
+        }
+    }
 }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::chain::Bath;
-use super::indenter::push_walls;
+use super::external::Push;
 use super::settings::{DynamicsSettings, Ensemble};
 use super::state::{State, degrees_of_freedom};
 use crate::pairs::CHUNK;
@@ -44,9 +44,8 @@ pub struct Dynamics<'a> {
     virial: Matrix,
     /// Σ m v² along each axis, in eV.
     motion: Vector,
-    /// The force on each indenter, and their energy.
-    loads: Vec<f64>,
-    wall_energy: f64,
+    /// One for each indenter and other external force.
+    pushes: Vec<Push>,
 }
 
 impl<'a> Dynamics<'a> {
@@ -84,8 +83,7 @@ impl<'a> Dynamics<'a> {
             state,
             virial: Matrix::zeros(),
             motion: Vector::zeros(),
-            loads: Vec::new(),
-            wall_energy: 0.0,
+            pushes: Vec::new(),
         };
         dynamics.checkpoint()?;
         Ok(dynamics)
@@ -95,9 +93,9 @@ impl<'a> Dynamics<'a> {
         &self.state
     }
 
-    /// The force on each indenter in eV/Å.
-    pub fn loads(&self) -> &[f64] {
-        &self.loads
+    /// The sum of the loads on all indenters and other external forces, in eV/Å.
+    pub fn load(&self) -> f64 {
+        self.pushes.iter().map(|push| push.load).sum()
     }
 
     /// The state, from which a new run continues exactly as this one will.
@@ -119,8 +117,7 @@ impl<'a> Dynamics<'a> {
             .compute(&state.positions, state.cell.as_ref(), &mut self.forces, wanted)?
             .virial;
         let time = state.step as f64 * self.settings.timestep;
-        (self.loads, self.wall_energy) =
-            push_walls(&self.settings.indenters, time, &state.positions, &mut self.forces);
+        self.pushes = self.settings.push(time, &state.positions, &mut self.forces);
         self.system.fixed.iter().for_each(|fixed| fixed.clear(&mut self.forces));
         Ok(())
     }
@@ -278,14 +275,14 @@ impl<'a> Dynamics<'a> {
         let mut forces = self.forces.clone();
         let mut exact = self.system.unconstrained_calculator(Precision::Double);
         let totals = exact.compute(positions, cell.as_ref(), &mut forces, wanted)?;
-        push_walls(&self.settings.indenters, time, positions, &mut forces);
+        let pushes = self.settings.push(time, positions, &mut forces);
         self.system.fixed.iter().for_each(|fixed| fixed.clear(&mut forces));
         crate::minimize::add_scaled(&mut forces, -1.0, &self.forces);
         Ok(Observables {
             step: *step,
             time,
             temperature: self.temperature(),
-            potential_energy: totals.energy + self.wall_energy,
+            potential_energy: totals.energy + pushes.iter().map(|push| push.energy).sum::<f64>(),
             kinetic_energy: self.motion.sum() / 2.0,
             pressure: cell.filter(|_| has_stress).map(|cell| {
                 (self.motion.sum() + totals.virial.trace()) / (3.0 * cell.volume()) * GPA

@@ -1,12 +1,14 @@
 //! Molecular dynamics. [`run`] is the whole job, and [`Dynamics`] takes single steps.
 
 mod chain;
+mod external;
 mod indenter;
 mod integrator;
 mod run;
 mod settings;
 mod state;
 
+pub use external::{ExternalForce, Push};
 pub use indenter::Indenter;
 pub use integrator::{Dynamics, Observables};
 pub use run::{Checkpoint, Recorder, RunResult, RunSettings, run};

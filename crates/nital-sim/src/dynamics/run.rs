@@ -114,7 +114,7 @@ fn first_state(frame: &Frame, system: &System, settings: &RunSettings, seed: u64
     match &system.fixed {
         Some(fixed) => fixed.clear(&mut velocities),
         // A chain would take a free cluster's flight for heat, and feed it.
-        None if has_chain && !system.periodic && settings.dynamics.indenters.is_empty() => {
+        None if has_chain && !system.periodic && !settings.dynamics.has_external_forces() => {
             remove_rigid_motion(system, &positions, &mut velocities)?
         }
         None => {}

@@ -1,8 +1,11 @@
 //! The ensemble of a run, and its parameters.
 
-use nital_core::{Result, Settings, ensure};
+use std::sync::Arc;
+
+use nital_core::{Result, Settings, Vector, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::external::{ExternalForce, Push};
 use crate::minimize::CellFreedom;
 use crate::{Precision, System};
 
@@ -40,6 +43,9 @@ pub struct DynamicsSettings {
     pub cell: CellFreedom,
     /// Flat walls that push on the atoms
     pub indenters: Vec<super::Indenter>,
+    /// Further forces, which a program defines
+    #[serde(skip)]
+    pub external: Vec<Arc<dyn ExternalForce>>,
     /// The precision of the forces; reported energies are always double
     pub precision: Precision,
 }
@@ -56,12 +62,24 @@ impl Default for DynamicsSettings {
             barostat_time: 1.0,
             cell: CellFreedom::Isotropic,
             indenters: Vec::new(),
+            external: Vec::new(),
             precision: Precision::Mixed,
         }
     }
 }
 
 impl DynamicsSettings {
+    pub(super) fn has_external_forces(&self) -> bool {
+        !self.indenters.is_empty() || !self.external.is_empty()
+    }
+
+    /// Adds the forces of the indenters, and then the other external ones.
+    pub(super) fn push(&self, time: f64, positions: &[Vector], forces: &mut [Vector]) -> Vec<Push> {
+        let indenters = self.indenters.iter().map(|indenter| indenter as &dyn ExternalForce);
+        let all = indenters.chain(self.external.iter().map(Arc::as_ref));
+        all.map(|source| source.push(time, positions, forces)).collect()
+    }
+
     pub(super) fn check_for(&self, system: &System) -> Result<()> {
         self.check()?;
         if self.ensemble == Ensemble::Npt {

@@ -107,7 +107,7 @@ pub fn degrees_of_freedom(system: &System, settings: &DynamicsSettings) -> f64 {
     let count = match &system.fixed {
         Some(fixed) => fixed.free_coordinates(),
         None if settings.ensemble == Ensemble::Langevin || system.len() == 1 => coordinates,
-        None if system.periodic || !settings.indenters.is_empty() => coordinates - 3,
+        None if system.periodic || settings.has_external_forces() => coordinates - 3,
         None => coordinates - 6,
     };
     // A dimer has its one vibration.
