@@ -1,12 +1,17 @@
-//! Uniaxial compression between two flat indenters. [`compress`] is the whole job.
+//! Compression, tension, shear and indentation of a crystal. [`compress`] is the whole job.
 
+mod approach;
 mod cube;
 mod job;
 mod loading;
+mod ramp;
+mod rig;
+mod schedule;
 mod settings;
+mod store;
 mod yielding;
 
-pub use job::{CompressionEstimate, compress, estimate};
-pub use loading::{Compression, CompressionCheckpoint, CompressionStore};
-pub use settings::{Axis, CompressSettings};
-pub use yielding::CurvePoint;
+pub use job::{Compression, CompressionEstimate, compress, estimate};
+pub use settings::{Axis, CompressSettings, Mode};
+pub use store::{CompressionCheckpoint, CompressionStore};
+pub use yielding::{Cause, CurvePoint};

@@ -1,4 +1,4 @@
-//! The sample and the protocol of a compression.
+//! The sample and the protocol of its loading.
 
 use nital_core::lattice::Lattice;
 use nital_core::{Preset, Result, Settings, ensure};
@@ -12,26 +12,51 @@ pub enum Axis {
     Z,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    /// Two flat indenters close in along the axis
+    Compression,
+    /// Two grips move apart along the axis
+    Tension,
+    /// Two grips, above and below, slide along the next axis: x after z, y after x, z after y
+    Shear,
+    /// A sphere presses into the middle of the upper face, and a grip holds the lower one
+    Indentation,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct CompressSettings {
     /// The element of the cube
     pub element: String,
-    /// fcc or bcc. `None` is the one that the potential prefers
+    /// `None` is the one that the potential prefers
     pub lattice: Option<Lattice>,
     /// The cube's edge in Å
     pub edge: f64,
+    /// The direction of the cube's lattice that lies along the axis. `None` is the lattice's own axis
+    pub direction: Option<Vec<i32>>,
+    /// The one that lies along the next axis. `None` is the simplest at a right angle
+    pub across: Option<Vec<i32>>,
+    /// How the sample is loaded
+    pub mode: Mode,
+    /// That of the sphere in Å. `None` is a quarter of the sample's width
+    pub radius: Option<f64>,
     /// The engineering strain rate in 1/s
     pub rate: f64,
     /// The final engineering strain
     pub strain: f64,
+    /// End this far past the first plastic event, if that comes before the final strain
+    pub past_yield: Option<f64>,
+    /// Pass the elastic part by minimisation, and begin the dynamics shortly before yield
+    pub quasistatic: bool,
     /// In K
     pub temperature: f64,
-    /// The axis of compression
+    /// The axis along which the load acts, or across which the shear does
     pub axis: Axis,
     /// In ps
     pub timestep: f64,
-    /// The time at rest before the indenters move, in ps
+    /// The time at rest before the loading, in ps
     pub equilibration: f64,
     /// The indenters' force constant in eV/Å³
     pub stiffness: f64,
@@ -47,6 +72,12 @@ impl Default for CompressSettings {
             element: "Ni".to_owned(),
             lattice: None,
             edge: 100.0,
+            direction: None,
+            across: None,
+            mode: Mode::Compression,
+            radius: None,
+            past_yield: None,
+            quasistatic: false,
             rate: 1e9,
             strain: 0.12,
             temperature: 5.0,
@@ -76,6 +107,8 @@ impl Settings for CompressSettings {
             ("equilibration", self.equilibration, 0.0, 1e6),
             ("stiffness", self.stiffness, 1e-3, 1e5),
             ("frame_strain", self.frame_strain, 1e-4, 1.0),
+            ("radius", self.radius.unwrap_or(3.0), 3.0, 1e5),
+            ("past_yield", self.past_yield.unwrap_or(0.0), 0.0, 0.9),
         ] {
             ensure!(
                 (least..=most).contains(&value),
@@ -83,9 +116,21 @@ impl Settings for CompressSettings {
             );
         }
         ensure!(
-            self.lattice != Some(Lattice::Hcp),
-            "the cube is fcc or bcc; for another lattice, give a ‹structure›"
+            self.radius.is_none() || self.mode == Mode::Indentation,
+            "‹radius› belongs to ‹mode=indentation›"
         );
+        ensure!(self.across.is_none() || self.direction.is_some(), "‹across› needs a ‹direction›");
+        for (name, indices) in [("direction", &self.direction), ("across", &self.across)] {
+            let is_sound = |indices: &Vec<i32>| {
+                (indices.len() == 3 || matches!(indices[..], [u, v, t, _] if u + v + t == 0))
+                    && indices.iter().any(|&index| index != 0)
+            };
+            let is_small = indices.iter().flatten().all(|index| (-1000..=1000).contains(index));
+            ensure!(
+                is_small && indices.as_ref().is_none_or(is_sound),
+                "‹{name}› takes three Miller indices, as in 1,1,-2, or four for hcp, as in 1,1,-2,0"
+            );
+        }
         Ok(())
     }
 }

@@ -50,20 +50,20 @@ fn method_parser() -> impl TypedValueParser<Value = Method> {
     PossibleValuesParser::new(words).try_map(|word| serde_json::from_value(word.into()))
 }
 
-/// Compress a crystal until it yields, and find its defects; the same command again resumes it
+/// Compress, stretch, shear or indent a crystal until it yields, and find its defects; the same command again resumes it
 #[derive(Args)]
 pub struct Compress {
     #[command(flatten)]
     directory: Directory,
-    /// Compress this structure in place of a cube
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["element", "lattice", "edge"])]
+    /// Load this structure in place of a cube
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["element", "lattice", "edge", "direction"])]
     structure: Option<PathBuf>,
     /// A built-in potential or a file [default: a built-in one for the elements]
     #[arg(long)]
     potential: Option<String>,
     #[command(flatten)]
     settings: Flags<CompressSettings>,
-    /// The method of detection on the frames
+    /// The method of detection on the frames; those of the papers are fitted 0.05% after the first event
     #[arg(long, default_value = METHODS[0].0, value_parser = method_parser())]
     method: Method,
     /// The format of the labelled atoms: dump, xyz, csv or parquet [default: dump]

@@ -10,7 +10,7 @@ use nital_sim::RelaxSettings;
 use nital_sim::dynamics::RunSettings;
 use serde_json::Value;
 
-use super::flags::{FlagList, choice, count, count_from, list, real, switch, text};
+use super::flags::{FlagList, choice, count, count_from, indices, list, real, switch, text};
 
 pub const OF_AUTO: &str = "Options of auto";
 pub const METHODS: [(&str, &str); 3] = [
@@ -201,6 +201,7 @@ impl FlagList for DetectSettings {
         ];
         let of_auto = vec![
             list(text("types", "Analyse only the atoms of these types, by number or name; the others get the class `ignored`")).value_name("1,Ni"),
+            real("timestep", "The time of one step of the files' step numbers, so that velocities are in Å/ps [default: the files' own times, if they have any]").value_name("PS"),
             switch("no_denoise", "Use the positions as they are, however hot the sample"),
             list(choice("with", "Further columns for each atom", &properties)).value_name("PROPERTY,..."),
         ];
@@ -210,17 +211,55 @@ impl FlagList for DetectSettings {
 
 impl FlagList for CompressSettings {
     fn flags() -> Vec<Arg> {
+        let modes = [
+            ("compression", "Two flat indenters close in along the axis"),
+            ("tension", "Two grips move apart along the axis"),
+            (
+                "shear",
+                "Two grips, above and below, slide along the next axis: x after z, y after x, z after y",
+            ),
+            (
+                "indentation",
+                "A sphere presses into the middle of the upper face, and a grip holds the lower one",
+            ),
+        ];
         vec![
             text("element", "The element of the cube"),
-            text("lattice", "fcc or bcc [default: the one that the potential prefers]"),
+            text("lattice", "fcc, bcc or hcp [default: the one that the potential prefers]"),
             real("edge", "The cube's edge in Å").value_name("Å"),
+            indices(
+                "direction",
+                "The direction of the cube's lattice that lies along the axis [default: the lattice's own axis]",
+            ),
+            indices(
+                "across",
+                "The one that lies along the next axis [default: the simplest at a right angle]",
+            ),
+            choice("mode", "How the sample is loaded", &modes),
+            real("radius", "That of the sphere [default: a quarter of the sample's width]")
+                .value_name("Å"),
             real("rate", "The engineering strain rate in 1/s"),
-            real("strain", "The final engineering strain"),
+            real(
+                "strain",
+                "The final engineering strain; for a sphere, its depth over the sample's height",
+            ),
+            real(
+                "past_yield",
+                "End this far past the first plastic event, if that comes before the final strain",
+            )
+            .value_name("STRAIN"),
+            switch(
+                "quasistatic",
+                "Pass the elastic part by minimisation, and begin the dynamics shortly before yield",
+            ),
             real("temperature", "In K").value_name("K"),
-            choice("axis", "The axis of compression", &[("x", ""), ("y", ""), ("z", "")]),
+            choice(
+                "axis",
+                "The axis along which the load acts, or across which the shear does",
+                &[("x", ""), ("y", ""), ("z", "")],
+            ),
             real("timestep", "In ps").value_name("PS"),
-            real("equilibration", "The time at rest before the indenters move, in ps")
-                .value_name("PS"),
+            real("equilibration", "The time at rest before the loading, in ps").value_name("PS"),
             real("stiffness", "The indenters' force constant in eV/Å³"),
             real(
                 "frame_strain",

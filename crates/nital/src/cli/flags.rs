@@ -100,6 +100,12 @@ pub fn count_from(least: u64, name: &'static str, help: &'static str) -> Arg {
     flag(name, help).value_parser(clap::value_parser!(u64).range(least..).map(Value::from))
 }
 
+/// Miller indices, with commas between them.
+pub fn indices(name: &'static str, help: &'static str) -> Arg {
+    let index = flag(name, help).value_parser(clap::value_parser!(i32).map(Value::from));
+    list(index).allow_hyphen_values(true).value_name("U,V,W")
+}
+
 /// Text that the settings parse.
 pub fn text(name: &'static str, help: &'static str) -> Arg {
     flag(name, help).value_parser(clap::builder::StringValueParser::new().map(Value::from))

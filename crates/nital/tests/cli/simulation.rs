@@ -107,6 +107,70 @@ fn a_run_that_blows_up_keeps_its_last_checkpoint() {
     assert!(!folder.path("t.dump").exists());
 }
 
+fn first_broken_bond(folder: &Folder, run: &str) -> f64 {
+    let column = |name: &str| folder.numbers(&format!("{run}/stress_strain.csv"), name);
+    column("strain")[column("broken_bonds").iter().position(|&count| count > 0.0).unwrap()]
+}
+
+#[test]
+fn each_loading_finds_its_first_dislocation_between_dense_frames() {
+    let folder = Folder::new();
+    let common = "--edge 30 --rate 4e9 --equilibration 1 --strain 0.3 --quasistatic --past-yield 0.004 --no-report";
+    for (run, options) in [
+        ("compression", "--seed 3"),
+        ("tension", "--mode tension --direction 1,1,1 --axis x"),
+        ("shear", "--mode shear --direction 1,1,1 --across -1,-1,2"),
+        ("indentation", "--mode indentation --radius 12"),
+    ] {
+        let summary = folder.run(&format!("crystal compress {common} {options} -o {run}"));
+        let [strain, start, end] = ["yield_strain", "dynamics_from", "final_strain"]
+            .map(|name| summary[name].as_f64().unwrap());
+        assert!(
+            summary["yield_cause"] == "dislocation" && summary["yield_stress"].as_f64() > Some(1.0),
+            "{run}"
+        );
+        assert!(start > strain / 2.0 && (end - strain - 0.004).abs() < 2e-4, "{run}");
+        assert!(run == "indentation" || strain - first_broken_bond(&folder, run) < 0.005, "{run}");
+        let strains = folder.numbers(&format!("{run}/frames.csv"), "strain");
+        let at = strains.iter().position(|&saved| saved == strain).unwrap();
+        assert!(strain - strains[at - 1] < 6e-4 && strains[at + 1] - strain < 6e-4, "{run}");
+        let sizes = ["line_length", "fault_area"]
+            .map(|name| folder.numbers(&format!("{run}/measures.csv"), name));
+        let first = (0..strains.len()).find(|&frame| sizes[0][frame] + sizes[1][frame] > 0.0);
+        assert_eq!(first, Some(at), "{run}");
+    }
+}
+
+#[test]
+fn minimisation_yields_where_dynamics_does_and_a_turned_cube_has_its_modulus() {
+    let folder = Folder::new();
+    let run = |options: &str| {
+        folder.run(&format!(
+            "crystal compress --edge 28 --equilibration 2 --no-report --force -o out {options}"
+        ))
+    };
+    let strains = ["", " --quasistatic"].map(|way| {
+        run(&format!("--rate 4e9 --past-yield 0 --strain 0.2{way}"))["yield_strain"]
+            .as_f64()
+            .unwrap()
+    });
+    assert!((strains[0] - strains[1]).abs() < 0.003, "{strains:?}");
+
+    // Adams's nickel has C11 = 233, C12 = 154 and C44 = 128 GPa. Surfaces make a small cube differ.
+    for (direction, modulus) in [("0,0,1", 110.0), ("1,1,1", 311.0)] {
+        run(&format!(
+            "--rate 1e9 --mode tension --direction {direction} --strain 0.012 --frame-strain 0.005 --quasistatic"
+        ));
+        let stress = folder.numbers("out/stress_strain.csv", "stress")[1];
+        assert!((stress / 0.005 / modulus - 1.0).abs() < 0.3, "{direction}: {stress}");
+    }
+    folder.refuse(
+        "crystal compress --direction 1,1,1 --across 1,0,0 -o other",
+        1,
+        "not at a right angle",
+    );
+}
+
 #[test]
 fn a_small_cube_yields_by_faulting_and_can_be_carried_on() {
     let folder = Folder::new();
@@ -115,7 +179,7 @@ fn a_small_cube_yields_by_faulting_and_can_be_carried_on() {
     assert!(folder.run(&format!("{compress} --strain 0.05 -o parts"))["yield_strain"].is_null());
     let summary = folder.run(&format!("{compress} --strain 0.15 -o parts"));
     let strain = summary["yield_strain"].as_f64().unwrap();
-    assert!((0.06..0.13).contains(&strain), "{strain}");
+    assert!((0.0..0.002).contains(&(strain - first_broken_bond(&folder, "parts"))), "{strain}");
     let strains = folder.numbers("parts/frames.csv", "strain");
     assert!(
         strains.iter().filter(|saved| (-0.0032..0.0042).contains(&(*saved - strain))).count() >= 12
