@@ -69,6 +69,13 @@ copied = call.structures(positions)
 calls = [lambda: _native.crystal_detect(copied, None, None, call), lambda: nital.crystal.detect(positions).labels]
 print(*map(min, zip(*([timeit.timeit(call, number=1) for call in calls] for _ in range(7)))))
 """
+TRACKING = """
+import sys, timeit, nital
+frames = nital.read_frames(sys.argv[1])
+detect = lambda structures: nital.crystal.detect(structures, quiet=True, no_report=True)
+calls = [lambda: [detect(frame) and None for frame in frames], lambda: detect(frames)]
+print(*map(min, zip(*([timeit.timeit(call, number=1) for call in calls] for _ in range(5)))))
+"""
 
 
 def detect(path: Path, folder: Path, *options: object, repeats: int = 7) -> Timing:
@@ -139,6 +146,14 @@ def overheads(folder: Path, large: Path) -> Iterator[Row]:
     yield Row("Detect, from NumPy arrays", "nital's Rust call", rust, wrapped)
 
 
+def tracking(folder: Path) -> Iterator[Row]:
+    """The nickel cube goes on to slip, in frames 0.4 ps apart."""
+    dynamics = ["--potential", "Ni-Adams1989", "--elements", "Ni", "--temperature", 300, "--timestep", 0.004]
+    nital("md", NICKEL, *dynamics, "--steps", 900, "--every", 100, "--no-report", "-o", folder / "moving.dump")
+    apart, together = map(float, python(TRACKING, folder / "moving.dump", repeats=1).output.split())
+    yield Row("Detect and track, 10 frames of 92,597 atoms", "nital on each frame alone", apart, together)
+
+
 def hot(folder: Path) -> Iterator[Row]:
     """OVITO's denoiser would take ten minutes on the large crystal, so it gets a small one."""
     for name, cells in [("small", 12), ("large", 63)]:
@@ -171,5 +186,6 @@ def run(folder: Path) -> Iterator[Row]:
     large = folder / "large.dump"
     yield from against_peers(folder, large, tile(large, (3, 2, 2)))
     yield from overheads(folder, large)
+    yield from tracking(folder)
     yield from hot(folder)
     yield from scaling(folder, large)

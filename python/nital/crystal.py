@@ -102,6 +102,26 @@ class Detection(Result):
         return self.table("boundaries.csv")
 
     @property
+    def tracks(self) -> Table:
+        """From `auto` on a trajectory: each line, grain and cluster with its birth, death and motion."""
+        return self.table("tracks.csv")
+
+    @property
+    def events(self) -> Table:
+        """From `auto` on a trajectory: where lines nucleate, react, cross-slip, annihilate and leave."""
+        return self.table("events.csv")
+
+    @property
+    def plastic_strain(self) -> Table:
+        """From `auto` on a trajectory: the plastic strain of each frame, from the area that lines have swept."""
+        return self.table("plastic_strain.csv")
+
+    @property
+    def slip_systems(self) -> Table:
+        """The same as the plastic shear of each slip system."""
+        return self.table("slip_systems.csv")
+
+    @property
     def short_range_order(self) -> Table:
         """From `auto`: the Warren-Cowley parameters of an alloy's first two shells."""
         return self.table("short_range_order.csv")
@@ -131,6 +151,7 @@ def detect(
     reference: Structure | None = None,
     properties: Sequence[Literal["site", "orientation", "strain"]] | None = None,
     no_denoise: bool | None = None,
+    timestep: float | None = None,
     shell_factor: float | None = None,
     shell_nearest: int | None = None,
     min_neighbors: int | None = None,
@@ -163,7 +184,8 @@ def detect(
     "auto", the default, maps the atoms onto ideal lattices, and reads dislocations, grains, point
     defects and chemical order from that map. It analyses only the atoms of `types`, if given. With a
     `reference` it counts vacancies and interstitials against those sites (Wigner-Seitz).
-    `properties` adds columns to the frames, and `no_denoise` keeps the thermal noise.
+    `properties` adds columns to the frames, and `no_denoise` keeps the thermal noise. Through a trajectory
+    it follows each defect; `timestep` is the time in ps of one of the frames' steps.
 
     "bond-angle" is the method of Barbot and Gatti: an autoencoder picks among the angle counts χ0 to
     χ8, and K-means and DBSCAN cluster them. "steinhardt" is that of Boattini et al. (2019).
@@ -188,10 +210,16 @@ def compress(
     *,
     potential: AnyPotential | None = None,
     element: str | None = None,
-    lattice: Literal["fcc", "bcc"] | None = None,
+    lattice: Literal["fcc", "bcc", "hcp"] | None = None,
     edge: float | None = None,
+    direction: Sequence[int] | None = None,
+    across: Sequence[int] | None = None,
+    mode: Literal["compression", "tension", "shear", "indentation"] | None = None,
+    radius: float | None = None,
     rate: float | None = None,
     strain: float | None = None,
+    past_yield: float | None = None,
+    quasistatic: bool | None = None,
     temperature: float | None = None,
     axis: Literal["x", "y", "z"] | None = None,
     timestep: float | None = None,
@@ -213,10 +241,12 @@ def compress(
     force: bool = False,
     no_report: bool = False,
 ) -> Compression:
-    """Compresses a crystal between flat indenters until it yields (Barbot and Gatti, section 2.1).
+    """Compresses, stretches, shears or indents a crystal until it yields (Barbot and Gatti, section 2.1).
 
-    Without a `structure` it builds a cube from `element` and `edge` (Å). `rate` is in 1/s, `strain`
-    is the last strain, and `preset="paper"` has the paper's values.
+    Without a `structure` it builds a cube from `element` and `edge` (Å), with the Miller indices
+    `direction` along the axis and `across` along the next. `rate` is in 1/s, and `radius` is the
+    sphere's. The run ends at `strain`, or `past_yield` after the first plastic event. `quasistatic`
+    passes the elastic part by minimisation, and `preset="paper"` has the paper's values.
     """
     call = Call("crystal.compress", locals() | {"method": None})
     atoms = None if structure is None else call.structures_to_move(structure)

@@ -11,6 +11,7 @@ use super::labelling::{Examination, PackedFrame};
 use super::model::Fitter;
 use super::totals::ClassTotals;
 use super::{Class, Findings, Labelling, Labels, Method, MethodSettings, Model, NOT_SEEN, Request};
+use crate::microstructure::tracking::{Changes, EventKind, History, TimeUnit, Tracker};
 use crate::microstructure::{
     Measures, Microstructure, MicrostructureSettings, Reference, WarrenCowley,
 };
@@ -26,6 +27,12 @@ pub struct DetectSettings {
     pub fit: MethodSettings,
     /// What `Auto` is to analyse and to give.
     pub microstructure: MicrostructureSettings,
+    /// The time in ps of one step of the frames' step numbers. `None` is the frames' own times, or
+    /// else their steps or numbers.
+    pub timestep: Option<f64>,
+    /// The frame to fit the papers' methods to. `None` is all of them.
+    #[serde(skip)]
+    pub training: Option<Frame>,
     /// A model to apply in place of a new one, with its method and its class ids.
     #[serde(skip)]
     pub model: Option<Model>,
@@ -50,11 +57,16 @@ impl Settings for DetectSettings {
             );
             model.check()?;
         }
-        let is_plain =
-            self.microstructure == MicrostructureSettings::default() && self.reference.is_none();
+        let is_plain = self.microstructure == MicrostructureSettings::default()
+            && self.reference.is_none()
+            && self.timestep.is_none();
+        ensure!(
+            self.timestep.is_none_or(|time| time > 0.0 && time.is_finite()),
+            "‹timestep› must be positive"
+        );
         ensure!(
             self.method_in_use().method == Method::Auto || is_plain,
-            "‹types›, ‹no_denoise›, ‹with› and ‹reference› belong to ‹method=auto›"
+            "‹types›, ‹no_denoise›, ‹with›, ‹timestep› and ‹reference› belong to ‹method=auto›"
         );
         self.fit.check()
     }
@@ -70,6 +82,8 @@ pub struct LabelledFrame {
     pub labels: Labels,
     /// By id, for the classes so far.
     pub class_names: Vec<String>,
+    /// The tracks that have ended, and the events that have become certain.
+    pub changes: Changes,
 }
 
 pub struct Detection {
@@ -84,6 +98,8 @@ pub struct Detection {
     pub measures: Vec<(usize, Measures)>,
     /// That of the last frame, from `Auto`.
     pub last: Option<Microstructure>,
+    /// From `Auto` on several frames.
+    pub history: Option<History>,
 }
 
 #[derive(Serialize)]
@@ -94,7 +110,18 @@ pub struct DetectionSummary<'a> {
     #[serde(flatten)]
     last: Option<LastFrame<'a>>,
     #[serde(flatten)]
+    tracking: Option<Tracking<'a>>,
+    #[serde(flatten)]
     findings: Option<&'a Findings>,
+}
+
+#[derive(Serialize)]
+struct Tracking<'a> {
+    time_unit: TimeUnit,
+    events: &'a BTreeMap<EventKind, usize>,
+    /// xx, yy, zz, yz, xz and xy, from the first frame to the last.
+    plastic_strain: Option<[f64; 6]>,
+    followed_share: Option<f64>,
 }
 
 #[derive(Serialize)]
@@ -116,6 +143,15 @@ impl Detection {
                 measures: &found.measures,
                 line_length_by_family: found.line_length_by_family(),
                 warren_cowley: &found.short_range_order,
+            }),
+            tracking: self.history.as_ref().map(|history| Tracking {
+                time_unit: history.time_unit,
+                events: &history.event_counts,
+                plastic_strain: history
+                    .moments
+                    .last()
+                    .map(|last| nital_sim::voigt(&last.plastic_strain)),
+                followed_share: history.followed_share(),
             }),
             findings: self.findings.as_ref(),
         }
@@ -142,26 +178,31 @@ struct Collector<'a> {
     totals: ClassTotals,
     measures: Vec<(usize, Measures)>,
     last: Option<Microstructure>,
+    tracker: Tracker,
     each_frame: &'a mut dyn FnMut(LabelledFrame) -> Result<()>,
 }
 
 impl Collector<'_> {
     fn add(&mut self, number: usize, mut frame: Frame, examination: Examination) -> Result<()> {
         let mut labels = self.totals.add(number, &frame, examination);
+        let class_names = self.totals.names();
+        let changes = self.tracker.add(number, &frame, &mut labels, &class_names)?;
         labels.columns().into_iter().for_each(|column| frame.set_column(column));
         if self.total > 1 {
             frame.set_column(Column::constant("frame", number, frame.len()));
         }
-        if let Some(found) = &mut labels.microstructure {
-            if self.total == 1 {
-                found.start_tracks();
-            }
-            self.measures.push((number, found.measures.clone()));
-        }
+        self.measures
+            .extend(labels.microstructure.iter().map(|found| (number, found.measures.clone())));
         self.last.clone_from(&labels.microstructure);
         let frame = Arc::new(frame);
-        let class_names = self.totals.names();
-        (self.each_frame)(LabelledFrame { number, total: self.total, frame, labels, class_names })
+        (self.each_frame)(LabelledFrame {
+            number,
+            total: self.total,
+            frame,
+            labels,
+            class_names,
+            changes,
+        })
     }
 
     /// Has workers examine the waiting frames, and adds them.
@@ -243,8 +284,9 @@ pub fn detect(
     let (model, findings) = match settings.model.clone() {
         Some(model) => (model, None),
         None => {
-            let keeper = (total == 1).then_some(&mut kept);
-            let (model, findings) = fit(frames, &settings.fit, seed, keeper, progress)?;
+            let keeper = (total == 1 && settings.training.is_none()).then_some(&mut kept);
+            let training = settings.training.as_ref().map_or(frames, |frame| frame);
+            let (model, findings) = fit(training, &settings.fit, seed, keeper, progress)?;
             (model, Some(findings))
         }
     };
@@ -256,7 +298,9 @@ pub fn detect(
     };
     let labelling = Labelling::new(model, findings.is_none(), request);
     let totals = ClassTotals::new(labelling.model().clone());
-    let mut collector = Collector { total, totals, measures: Vec::new(), last: None, each_frame };
+    let tracker = Tracker::new(total, settings.timestep);
+    let mut collector =
+        Collector { total, totals, measures: Vec::new(), last: None, tracker, each_frame };
     let mut waiting = Vec::new();
     let mut label = |number: usize, frame: Frame| {
         if runner.remote.is_none() || total == 1 {
@@ -278,7 +322,15 @@ pub fn detect(
     }
     collector.add_remotely(&mut waiting, &labelling, runner)?;
 
-    let Collector { totals, measures, last, .. } = collector;
+    let Collector { totals, measures, last, tracker, .. } = collector;
     let (model, classes) = totals.finish();
-    Ok(Detection { model, findings, classes, counts: totals.counts, measures, last })
+    Ok(Detection {
+        model,
+        findings,
+        classes,
+        counts: totals.counts,
+        measures,
+        last,
+        history: tracker.finish(),
+    })
 }

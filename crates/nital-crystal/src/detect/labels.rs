@@ -34,9 +34,15 @@ impl Labels {
 
     /// Each atom's grain, or nothing.
     pub fn grains(&self) -> &[u32] {
-        self.whole_numbers
-            .iter()
-            .find(|(name, _)| name == "grain")
-            .map_or(&[], |(_, grains)| grains)
+        self.whole_column("grain")
+    }
+
+    /// Each atom's defect, or nothing.
+    pub fn defects(&self) -> &[u32] {
+        self.whole_column("defect")
+    }
+
+    fn whole_column(&self, wanted: &str) -> &[u32] {
+        self.whole_numbers.iter().find(|(name, _)| name == wanted).map_or(&[], |(_, values)| values)
     }
 }

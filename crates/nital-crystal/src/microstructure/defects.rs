@@ -62,6 +62,7 @@ impl Entry {
             id,
             excess_atoms: self.excess_atoms,
             volume: self.volume.map(|volume| rounded(volume, 1)),
+            track: None,
         }
     }
 }

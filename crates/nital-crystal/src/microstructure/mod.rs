@@ -15,6 +15,7 @@
 //! | `remainder` | is it shifted? |
 //!
 //! An atom's class follows from their answers. Nothing is taken from any other frame.
+//! [`tracking`] then joins the frames of a trajectory.
 
 mod analysis;
 mod areas;
@@ -42,6 +43,8 @@ mod solutes;
 mod stacking;
 mod surfaces;
 mod tables;
+pub mod texture;
+pub mod tracking;
 mod union_find;
 
 pub use analysis::Analysis;

@@ -102,10 +102,10 @@ impl Analysis {
         frame
             .cell
             .filter(is_filled)
-            .map_or(of_grains * atoms as f64 / in_grains as f64, |cell| cell.volume())
+            .map_or(of_grains * atoms as f64 / in_grains.max(1) as f64, |cell| cell.volume())
     }
 
-    fn measures(&self, frame: &Frame, found: &Microstructure, classes: &[ClassId]) -> Measures {
+    fn measures(&self, found: &Microstructure, classes: &[ClassId]) -> Measures {
         let of_kind =
             |kind: &'static str| found.defects.iter().filter(move |defect| defect.kind == kind);
         let area_of =
@@ -144,7 +144,7 @@ impl Analysis {
             grain_boundary_area: between(&|kind| kind != "twin" && kind != "phase"),
             line_length,
             dislocation_density: if line_length > 0.0 {
-                line_length / self.volume(frame, found) * 1e20
+                line_length / found.volume * 1e20
             } else {
                 0.0
             },
@@ -247,8 +247,10 @@ impl Analysis {
             grains: tables::grains(self, &classes),
             boundaries: self.boundaries.list.iter().map(boundary).collect(),
             short_range_order: self.short_range_order(frame),
+            volume: 0.0,
         };
-        found.measures = Measures { junctions, ..self.measures(frame, &found, &labels.classes) };
+        found.volume = self.volume(frame, &found);
+        found.measures = Measures { junctions, ..self.measures(&found, &labels.classes) };
         Ok((labels, found))
     }
 }

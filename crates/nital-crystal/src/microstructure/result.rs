@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::geometry::rounded;
 use super::lattice::LatticeKind;
+use super::lattice::indices::Axes;
 use crate::detect::Shape;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -19,6 +20,8 @@ pub struct Microstructure {
     pub grains: Vec<Grain>,
     pub boundaries: Vec<Boundary>,
     pub short_range_order: Vec<WarrenCowley>,
+    /// That of the matter, in Å³. It is zero for an open sample without a lattice.
+    pub volume: f64,
 }
 
 /// The totals of one frame.
@@ -71,13 +74,15 @@ pub struct Defect {
     pub excess_atoms: Option<i64>,
     /// Of a void.
     pub volume: Option<f64>,
+    /// Of a void or a cluster of point defects: the same through a trajectory.
+    pub track: Option<usize>,
 }
 
 /// A line between two junctions or ends, as a row of a table.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Segment {
     pub id: usize,
-    /// The same through a trajectory, where that is known.
+    /// The same through a trajectory. The pieces of a line that others cross share one.
     pub track: Option<usize>,
     pub grain: usize,
     pub family: String,
@@ -109,15 +114,19 @@ pub struct Segment {
     pub closed: bool,
     /// The defect that it is part of.
     pub defect: Option<usize>,
+    /// Its speed since the frame before, in Å per [unit of time](super::tracking::TimeUnit).
+    pub velocity: Option<f64>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Dislocation {
     pub segment: Segment,
-    /// Not wrapped: the first is inside the cell, and each follows the one before.
+    /// Not wrapped: one end is inside the cell, and each follows the one before.
     pub points: Vec<Vector>,
     /// The Burgers vector in the grain's Cartesian axes, in the [unit](LatticeKind::length_unit) of its lattice.
     pub lattice_vector: Vector,
+    /// That of its slip plane, in the same axes.
+    pub plane_normal: Option<Vector>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -137,6 +146,8 @@ pub struct GrainRow {
     pub a: f64,
     pub b: f64,
     pub c: f64,
+    /// The same through a trajectory.
+    pub track: Option<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -145,6 +156,8 @@ pub struct Grain {
     pub kind: LatticeKind,
     /// From the lattice's Cartesian axes, in its [unit](LatticeKind::length_unit), to the sample.
     pub deformation: Matrix,
+    /// In those axes and that unit.
+    pub(super) axes: Axes,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -173,15 +186,6 @@ pub struct WarrenCowley {
 }
 
 impl Microstructure {
-    /// In a trajectory of one frame, each segment is a track of its own.
-    pub fn start_tracks(&mut self) {
-        for Dislocation { segment, .. } in
-            self.dislocations.iter_mut().chain(&mut self.boundary_dislocations)
-        {
-            segment.track = Some(segment.id);
-        }
-    }
-
     pub fn line_length_by_family(&self) -> BTreeMap<String, f64> {
         let mut lengths = BTreeMap::new();
         for Dislocation { segment, .. } in &self.dislocations {

@@ -7,7 +7,7 @@ use super::dislocations::network::{arms, length_of, point_at};
 use super::dislocations::{Dislocations, Segment as Traced};
 use super::geometry::rounded;
 use super::grains::boundaries::{Boundary as Found, Relation};
-use super::lattice::indices::System;
+use super::lattice::indices::{Plane, System};
 use super::map::{LatticeMap, NONE};
 use super::result::{Boundary, Dislocation, Grain, GrainRow, Segment};
 use super::{Analysis, class, grains};
@@ -20,7 +20,7 @@ const PURE: f64 = 30.0;
 const IN_PLANE: f32 = 12.0;
 
 /// The plane that holds a line's Burgers vector and most of its course.
-fn slip_plane(analysis: &Analysis, segment: &Traced) -> Option<String> {
+fn slip_plane(analysis: &Analysis, segment: &Traced) -> Option<Plane> {
     let grain = &analysis.grains.list[segment.grain as usize];
     let into_lattice = grain.deformation.try_inverse()?.cast::<f64>();
     let along = segment.burgers.normalize().cast::<f64>();
@@ -65,7 +65,9 @@ fn dislocation(
     let [dx, dy, dz] = chord.map(|part| rounded(part, 3)).into();
     let [x, y, z] =
         wrap(&point_at(&segment.points, length / 2.0)).map(|part| rounded(part, 3)).into();
+    let plane = slip_plane(analysis, segment);
     Dislocation {
+        plane_normal: plane.as_ref().map(|plane| (axes.standard().inverse() * plane.normal).cast()),
         segment: Segment {
             id,
             track: None,
@@ -85,13 +87,14 @@ fn dislocation(
             edge_length: rounded(length - screw, 3),
             screw_length: rounded(screw, 3),
             character: character.to_owned(),
-            slip_plane: slip_plane(analysis, segment),
+            slip_plane: plane.map(|plane| plane.name),
             start_junction: junctions[0],
             end_junction: junctions[1],
             closed: segment.ends[0] != NONE
                 && junctions[0].is_none()
                 && segment.ends[0] == segment.ends[1],
             defect: None,
+            velocity: None,
         },
         points: segment
             .points
@@ -139,13 +142,10 @@ fn grain(map: &LatticeMap, id: usize, found: &grains::Grain, host: Option<ClassI
     let lattice = &map.catalogue.lattices[found.lattice];
     let host_name = host.and_then(class::describe).map(|(name, _)| name);
     let standard = lattice.axes.standard();
-    let turn = (found.orientation * standard).coords.cast::<f64>();
-    let [qx, qy, qz, qw] = (turn * turn.w.signum()).map(|part| rounded(part, 6)).into();
-    let edges = (found.deformation * lattice.axes.cell).cast::<f64>();
-    let [a, b, c] = [0, 1, 2].map(|edge| rounded(edges.column(edge).norm(), 4));
     let volume = found.atoms as f64 * f64::from(found.atomic_volume(map));
     let deformation = (found.deformation * standard.to_rotation_matrix()).cast::<f64>();
-    Grain {
+    let unit = lattice.kind.length_unit();
+    let mut grain = Grain {
         row: GrainRow {
             id,
             lattice: host_name
@@ -153,18 +153,15 @@ fn grain(map: &LatticeMap, id: usize, found: &grains::Grain, host: Option<ClassI
                 .unwrap_or_else(|| lattice.name()),
             atoms: found.atoms,
             volume: rounded(volume, 1),
-            qw,
-            qx,
-            qy,
-            qz,
             diameter: rounded((6.0 * volume / std::f64::consts::PI).cbrt(), 2),
-            a,
-            b,
-            c,
+            ..GrainRow::default()
         },
         kind: lattice.kind,
-        deformation: deformation.map(|part| rounded(part * lattice.kind.length_unit(), 6)),
-    }
+        deformation: Matrix::zeros(),
+        axes: lattice.axes.standardised(unit as f32),
+    };
+    grain.set_deformation(deformation * unit);
+    grain
 }
 
 /// `classes` has each atom's. They give the name of a grain that is ordered.

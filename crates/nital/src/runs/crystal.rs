@@ -5,7 +5,7 @@ use std::sync::Arc;
 use nital_core::{Frame, Result, Settings};
 use nital_crystal::compress::{
     self, CompressSettings, Compression, CompressionCheckpoint, CompressionEstimate,
-    CompressionStore,
+    CompressionStore, Mode,
 };
 use nital_crystal::detect::{
     DetectSettings, Detection, DetectionSummary, LabelledFrame, Method, Model,
@@ -50,9 +50,13 @@ impl Pictures {
     }
 }
 
-fn detection_files(atoms: &str, method: Method) -> Vec<&str> {
-    let own = if method == Method::Auto { &microstructure_files::NAMES[..] } else { &[] };
-    [&[atoms, "model.json", "counts.csv"], own].concat()
+fn detection_files(atoms: &str, method: Method, is_trajectory: bool) -> Vec<&str> {
+    let mut names = vec![atoms, "model.json", "counts.csv"];
+    if method == Method::Auto {
+        names.extend(microstructure_files::NAMES);
+        names.extend(microstructure_files::TRAJECTORY_NAMES.iter().filter(|_| is_trajectory));
+    }
+    names
 }
 
 /// Detects, and writes each frame as soon as it is labelled.
@@ -81,6 +85,10 @@ fn write_detection(
     };
     let found =
         nital_crystal::detect(input, settings, options.seed, &options.runner(None), &mut write)?;
+    found
+        .history
+        .iter()
+        .try_for_each(|history| microstructure_files::add_history(writer, history))?;
     writer.write("model.json", stamped(MODEL, &found.model).compact() + "\n")?;
     writer.write_columns("counts.csv", &found.count_table())?;
     Ok((Arc::new(found), pictures))
@@ -111,7 +119,7 @@ pub fn detect(
         .setting("types", (!asked.types.is_empty()).then_some(&asked.types))
         .setting("no_denoise", asked.no_denoise.then_some(true));
     let atoms = atoms::file_name(options.format, input)?;
-    let files = detection_files(&atoms, settings.method_in_use().method);
+    let files = detection_files(&atoms, settings.method_in_use().method, input.has_several());
     let mut writer = RunWriter::open(identity, &files, options)?;
     let (found, pictures) = write_detection(input, &settings, &atoms, &mut writer, options)?;
     let source = input.name();
@@ -181,10 +189,20 @@ fn open_compression<'a>(
         .settings(input.map_or(&Selection::default(), Trajectory::selection))
         // The final strain is a budget: a run may be carried on further.
         .setting("strain", ())
+        .setting("past_yield", ())
+        .setting("mode", (settings.mode != Mode::Compression).then_some(settings.mode))
+        .setting("quasistatic", settings.quasistatic.then_some(true))
         .setting("potential", &potential.potential.name)
         .potential(Some(&potential), structure.as_ref())?;
     let mut writer = RunWriter::open(identity, files, options)?;
     writer.keep_results("strain", settings.strain, |summary| summary["final_strain"].as_f64())?;
+    if let Some(asked) = settings.past_yield {
+        writer.keep_results("past_yield", asked, |summary| {
+            let past = summary["final_strain"].as_f64()? - summary["yield_strain"].as_f64()?;
+            // The run ends at a sample of the curve, up to 1e-4 later than it was asked to.
+            Some(((past - 1e-4) * 1e4).floor() / 1e4)
+        })?;
+    }
     Ok(OpenCompression { structure, potential, writer })
 }
 
@@ -217,7 +235,8 @@ pub fn compress(
     options: &RunOptions,
 ) -> Result<Run> {
     let atoms = atoms::name_in(options.format.unwrap_or(Format::Dump))?;
-    let files = [detection_files(&atoms, method), vec!["frames.csv", "stress_strain.csv"]].concat();
+    let files =
+        [detection_files(&atoms, method, true), vec!["frames.csv", "stress_strain.csv"]].concat();
     let OpenCompression { structure, potential, mut writer } =
         open_compression(input, potential, settings, &files, options)?;
     let potential = potential.potential;
@@ -241,6 +260,11 @@ pub fn compress(
     writer.write_rows("stress_strain.csv", &compression.curve)?;
     let mut detect = DetectSettings::default();
     detect.fit.method = method;
+    if method == Method::Auto {
+        detect.timestep = Some(settings.timestep);
+    } else if let Some(step) = compression.training_step {
+        detect.training = Some(store.0.kept_frames(&[frame_name(step)])?.single(options.progress)?);
+    }
     let frames = store.0.kept_frames(&names)?;
     let (found, pictures) = write_detection(&frames, &detect, &atoms, &mut writer, options)?;
 

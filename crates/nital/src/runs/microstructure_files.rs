@@ -3,6 +3,7 @@
 use nital_core::{Cell, Error, Result};
 use nital_crystal::detect::LabelledFrame;
 use nital_crystal::microstructure::export::{CrystalAnalysis, Vtk};
+use nital_crystal::microstructure::tracking::{Event, History, PlasticStrain, SlipRow, Track};
 use nital_crystal::microstructure::{Dislocation, Microstructure};
 use serde::Serialize;
 
@@ -20,6 +21,10 @@ pub const NAMES: [&str; 9] = [
     "dislocations.ca",
     "measures.csv",
 ];
+
+/// Those that it has besides for several frames.
+pub const TRAJECTORY_NAMES: [&str; 4] =
+    ["tracks.csv", "events.csv", "plastic_strain.csv", "slip_systems.csv"];
 
 #[derive(Default, Serialize)]
 struct FrameNumber {
@@ -55,20 +60,35 @@ impl Tables<'_, '_> {
         name: &str,
         rows: impl IntoIterator<Item = &'r Row>,
     ) -> Result<()> {
-        let failed = || Error::io(name.as_ref());
-        if self.is_first {
-            self.writer
-                .write(name, nital_io::csv_header::<(FrameNumber, Row)>().map_err(failed())?)?;
-        }
         let numbered = rows.into_iter().map(|row| (FrameNumber { frame: self.frame }, row));
-        self.writer.write(name, nital_io::csv_body(numbered).map_err(failed())?)
+        add_rows::<(FrameNumber, Row)>(self.writer, name, self.is_first, numbered)
     }
+}
+
+/// The first rows of a table come after a header, which is that of a `Row`.
+fn add_rows<Row: Default + Serialize>(
+    writer: &mut RunWriter,
+    name: &str,
+    is_first: bool,
+    rows: impl Iterator<Item = impl Serialize>,
+) -> Result<()> {
+    let failed = || Error::io(name.as_ref());
+    if is_first {
+        writer.write(name, nital_io::csv_header::<Row>().map_err(failed())?)?;
+    }
+    writer.write(name, nital_io::csv_body(rows).map_err(failed())?)
+}
+
+pub fn add_history(writer: &mut RunWriter, history: &History) -> Result<()> {
+    let [_, _, strain, systems] = TRAJECTORY_NAMES;
+    add_rows::<PlasticStrain>(writer, strain, true, history.plastic_strains())?;
+    add_rows::<SlipRow>(writer, systems, true, history.slip_rows())
 }
 
 /// Adds one frame to each file. The first also writes the tables' headers.
 pub fn add(
     writer: &mut RunWriter,
-    LabelledFrame { number, total, frame, .. }: &LabelledFrame,
+    LabelledFrame { number, total, frame, changes, .. }: &LabelledFrame,
     found: &Microstructure,
     is_first: bool,
 ) -> Result<()> {
@@ -85,6 +105,11 @@ pub fn add(
     tables.add(boundaries, &found.boundaries)?;
     tables.add(order, &found.short_range_order)?;
     tables.add(measures, [&found.measures])?;
+    if *total > 1 {
+        let [tracks, events, ..] = TRAJECTORY_NAMES;
+        add_rows::<Track>(writer, tracks, is_first, changes.tracks.iter())?;
+        add_rows::<Event>(writer, events, is_first, changes.events.iter())?;
+    }
 
     let cell = frame.cell.unwrap_or_else(|| Cell::enclosing(None, &frame.positions, 1.0));
     writer.write(network, CrystalAnalysis { found, cell }.to_string())?;

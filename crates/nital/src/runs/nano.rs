@@ -146,10 +146,7 @@ pub fn sweep(
         &mut publish,
     )?;
     write_sweep(&found, &mut writer)?;
-    unless_interrupted(
-        writer.finish(&found, report::sweep(&search, &found.best, Vec::new()))?,
-        options,
-    )
+    unless_interrupted(writer.finish(&found, report::sweep(&search, &found.best))?, options)
 }
 
 /// [`nital_nano::study()`] as a run. The settings of its analysis may change as it resumes, since
@@ -261,7 +258,7 @@ pub fn families(
     let potential = potential.map(|given| &given.potential);
     let found = nital_nano::families(frames, potential, settings, options.seed)?;
     write_families(FAMILY_FILES, &found.particles, &found.families, &mut writer)?;
-    let report = report::families(&input.name(), "", None, &found.particles, &found.families);
+    let report = report::families(&input.name(), None, &found.particles, &found.families);
     writer.finish(&found.families, report)
 }
 

@@ -1,9 +1,11 @@
 //! Miller indices: the names of vectors and planes in a lattice's conventional axes.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Symmetry, cells_within};
 use crate::microstructure::geometry::{Mat3, Rotation, Vec3, aligning};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum System {
     Cubic,
     /// With four indices. Trigonal lattices count too.
@@ -18,7 +20,7 @@ impl System {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Axes {
     pub system: System,
     /// The edges of the conventional cell, as columns.
@@ -31,6 +33,13 @@ pub struct Direction {
     denominator: i32,
     indices: Vec<i32>,
     system: System,
+}
+
+pub struct Plane {
+    /// Such as `(1 1 -1)`, with the first index that is not zero positive.
+    pub name: String,
+    /// A unit vector in the lattice's axes.
+    pub normal: Vec3,
 }
 
 /// The denominators that Burgers vectors have. The large ones are those of twins, seen from the parent.
@@ -86,6 +95,12 @@ impl Axes {
         self.standard
     }
 
+    /// The same in the standard axes, and in a unit of so many bond lengths.
+    pub fn standardised(&self, unit: f32) -> Axes {
+        let cell = self.standard.inverse().to_rotation_matrix() * self.cell / unit;
+        Axes { system: self.system, cell, standard: Rotation::identity() }
+    }
+
     pub fn direction(&self, vector: &Vec3) -> Direction {
         let inverse = self.cell.try_inverse().expect("a cell is made of independent vectors");
         let [u, v, w] = (inverse * vector).into();
@@ -104,7 +119,7 @@ impl Axes {
     }
 
     /// The plane of lowest indices that holds `within` and whose normal is within `degrees` of `normal`.
-    pub fn plane(&self, normal: &Vec3, within: &Vec3, degrees: f32) -> Option<String> {
+    pub fn plane(&self, normal: &Vec3, within: &Vec3, degrees: f32) -> Option<Plane> {
         let reciprocal = self.cell.try_inverse()?.transpose();
         let fits = |indices: &Vec3| {
             let candidate = (reciprocal * indices).normalize();
@@ -117,7 +132,8 @@ impl Axes {
         let [h, k, l] = (best * sign).map(|index| index as i32).into();
         let indices =
             if self.system == System::Hexagonal { vec![h, k, -h - k, l] } else { vec![h, k, l] };
-        Some(format!("({})", joined(&indices, " ")))
+        let normal = (reciprocal * best * sign).normalize();
+        Some(Plane { name: format!("({})", joined(&indices, " ")), normal })
     }
 }
 
@@ -128,6 +144,11 @@ fn joined(indices: &[i32], separator: &str) -> String {
 impl Direction {
     pub fn denominator(&self) -> i32 {
         self.denominator
+    }
+
+    /// That of its first index that is not zero.
+    pub fn sign(&self) -> i32 {
+        self.indices.iter().find(|index| **index != 0).map_or(1, |index| index.signum())
     }
 
     fn prefix(&self) -> String {
@@ -151,14 +172,7 @@ impl Direction {
                 sizes[..3].sort_unstable();
                 vec![sizes[1], -sizes[2], sizes[0], sizes[3]]
             }
-            System::Other => {
-                let sign = self
-                    .indices
-                    .iter()
-                    .find(|index| **index != 0)
-                    .map_or(1, |index| index.signum());
-                self.indices.iter().map(|index| index * sign).collect()
-            }
+            System::Other => self.indices.iter().map(|index| index * self.sign()).collect(),
         };
         let separator = if indices.iter().any(|index| index.abs() > 9) { " " } else { "" };
         format!("{}<{}>", self.prefix(), joined(&indices, separator))
