@@ -3,9 +3,10 @@
 const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 
 class Camera {
-  // `home` holds the screen's right, up and towards-the-eye directions. `reach` is the radius to fit.
-  constructor(canvas, home, reach, moved) {
-    Object.assign(this, { canvas, home, reach, moved, pointers: new Map() });
+  // `home` holds the screen's right, up and towards-the-eye directions. `extents` are the half width
+  // and half height to fit, in Å.
+  constructor(canvas, home, extents, moved) {
+    Object.assign(this, { canvas, home, extents, moved, pointers: new Map() });
     canvas.addEventListener("pointerdown", (event) => {
       canvas.setPointerCapture(event.pointerId);
       this.pointers.set(event.pointerId, [event.clientX, event.clientY]);
@@ -23,7 +24,20 @@ class Camera {
   }
 
   get perAngstrom() {
-    return (this.zoom * Math.min(this.canvas.clientWidth, this.canvas.clientHeight)) / (2 * this.reach);
+    return (this.zoom * Math.min(this.canvas.clientWidth / this.extents[0], this.canvas.clientHeight / this.extents[1])) / 2;
+  }
+
+  // The round length in Å that a scale bar shows.
+  get ruler() {
+    const most = (0.22 * this.canvas.clientWidth) / this.perAngstrom;
+    const power = 10 ** Math.floor(Math.log10(most));
+    return [5, 2, 1].map((factor) => factor * power).find((length) => length <= most * 1.001);
+  }
+
+  // Where a point is on the canvas, in the page's pixels.
+  project(point) {
+    const along = (axis) => (dot(this.axes[axis], point) - dot(this.axes[axis], this.target)) * this.perAngstrom;
+    return [this.canvas.clientWidth / 2 + along(0), this.canvas.clientHeight / 2 - along(1)];
   }
 
   reset() {
@@ -31,14 +45,15 @@ class Camera {
     this.moved();
   }
 
-  // Centres a point, close enough to see the 30 Å around it.
-  focus(point) {
-    Object.assign(this, { target: point, zoom: Math.max(1, this.reach / 30) });
+  // Centres a ball, which then fills most of the view.
+  fit(center, radius) {
+    const wanted = (0.4 * Math.min(this.canvas.clientWidth, this.canvas.clientHeight)) / radius;
+    Object.assign(this, { target: center, zoom: (this.zoom * wanted) / this.perAngstrom });
     this.moved();
   }
 
   magnify(factor) {
-    this.zoom = Math.min(Math.max(this.zoom * factor, 0.2), this.reach);
+    this.zoom = Math.min(Math.max(this.zoom * factor, 0.2), Math.max(...this.extents));
     this.moved();
   }
 

@@ -27,11 +27,11 @@ function linkFigure(overlay, viewer, reveal) {
   mark(current());
   overlay.addEventListener("click", (event) => {
     const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(overlay.getScreenCTM().inverse());
-    const distance = ([at, top, bottom]) => Math.hypot(at - x, top < bottom ? 0 : top - y);
-    const least = Math.min(...spots.map(distance));
+    const away = ([at, top, bottom]) => Math.hypot(at - x, top < bottom ? 0 : top - y);
+    const least = Math.min(...spots.map(away));
     // Many structures share a point, and further clicks go through them.
-    const tied = spots.filter((spot) => distance(spot) === least).map((spot) => spot[3]);
-    reveal(tied[(tied.indexOf(current()) + 1) % tied.length]);
+    const tied = spots.filter((spot) => away(spot) === least).map((spot) => spot[3]);
+    reveal({ shot: tied[(tied.indexOf(current()) + 1) % tied.length] });
   });
 }
 
@@ -39,13 +39,13 @@ function startViewer(root) {
   const gl = root.querySelector("canvas").getContext("webgl2");
   if (!gl) return;
   const viewer = new Viewer(root, JSON.parse(document.getElementById("scene").textContent), gl);
-  const reveal = (shot, place) => {
-    viewer.show(shot, place);
+  const reveal = (target) => {
+    viewer.go(target);
     viewer.canvas.scrollIntoView({ block: "nearest" });
   };
   document.querySelectorAll("[data-spots]").forEach((overlay) => linkFigure(overlay, viewer, reveal));
   for (const element of document.querySelectorAll("[data-target]")) {
-    const go = () => reveal(...JSON.parse(element.dataset.target));
+    const go = () => reveal(JSON.parse(element.dataset.target));
     Object.assign(element, { tabIndex: 0, onclick: go, onkeydown: (event) => event.key === "Enter" && go() });
   }
 }

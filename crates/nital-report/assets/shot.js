@@ -13,12 +13,28 @@ class Shot {
     Object.assign(this, packed);
     const places = (text) => Float32Array.from(unpack(text, Int16Array), (part, i) => (part * packed.half[i % 3]) / 32767);
     this.positions = places(packed.positions);
-    this.lines = { ...packed.lines, positions: places(packed.lines.positions), values: unpack(packed.lines.values, Uint8Array) };
+    const { ends, values, kinds, groups } = packed.lines;
+    const bytes = (text) => unpack(text, Uint8Array);
+    this.lines = { ...packed.lines, ends: places(ends), values: bytes(values), kinds: bytes(kinds), groups: bytes(groups) };
+    this.groups = bytes(packed.groups);
     this.ids = unpack(packed.ids, packed.wideIds ? BigInt64Array : Int32Array);
     this.layers = packed.layers.map((layer) => {
-      const values = unpack(layer.values, layer.legend ? Uint8Array : Float32Array);
-      return { ...layer, values, sorted: layer.legend ? null : values.slice().sort() };
+      if (layer.legend) return { ...layer, values: bytes(layer.values) };
+      if (layer.colors) return { ...layer, values: unpack(layer.values, Uint16Array), colors: bytes(layer.colors) };
+      const values = unpack(layer.values, Float32Array);
+      return { ...layer, values, sorted: values.slice().sort() };
     });
+  }
+
+  ends(rod) {
+    return [0, 3].map((first) => this.lines.ends.subarray(6 * rod + first, 6 * rod + first + 3));
+  }
+
+  // The periods that take a point to its image nearest to another.
+  shiftTowards(point, other) {
+    const offset = other.map((part, axis) => part - point[axis]);
+    const add = (sum, [period, reciprocal]) => sum.map((part, axis) => part + Math.round(dot(reciprocal, offset)) * period[axis]);
+    return this.periods.reduce(add, [0, 0, 0]);
   }
 
   position(atom) {
@@ -37,7 +53,10 @@ class Shot {
 
   describe(atom) {
     const place = [...this.position(atom)].map((part, axis) => (part + this.center[axis]).toFixed(1));
-    const value = ({ name, legend, values }) => `${name}: ${legend ? legend[values[atom]].name : short(values[atom])}`;
+    const value = ({ name, legend, colors, values }) => {
+      if (colors) return `grain: ${values[atom] || "none"}`;
+      return `${name}: ${legend ? legend[values[atom]].name : short(values[atom])}`;
+    };
     const marked = this.marked.includes(atom) ? ["in the first event"] : [];
     return [`atom ${this.ids[atom]} at (${place.join(", ")}) Å`, ...marked, ...this.layers.map(value)].join("\n");
   }

@@ -9,7 +9,7 @@
 //! let copper = Frame::from_elements(Some(cell), positions, &["Cu"], [0; 108]);
 //! let found = nital_crystal::detect(&copper, &Default::default(), 1, &Runner::default(), &mut |_| Ok(()))?;
 //! let report = nital_report::crystal::detection("copper", &found, None);
-//! assert_eq!(report.finding[1], "The largest is fcc (100.00%).");
+//! assert_eq!(report.finding, ["The sample has no defects.", "Its 108 atoms are 100.0% fcc."]);
 //! assert!(report.files("").iter().any(|(name, _)| name == "report.html"));
 //! # Ok::<(), nital_core::Error>(())
 //! ```

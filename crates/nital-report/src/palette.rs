@@ -27,7 +27,26 @@ pub fn color(index: usize) -> Color {
     COLORS[index % COLORS.len()]
 }
 
-/// Any number of colours, of which those with near indices are far apart.
+/// Paul Tol's bright and dark schemes, none of which is among the colours above.
+const OTHER_COLORS: [Color; 10] = [
+    [170, 51, 119],
+    [34, 85, 85],
+    [204, 187, 68],
+    [102, 51, 51],
+    [238, 102, 119],
+    [34, 34, 85],
+    [102, 102, 51],
+    [170, 140, 230],
+    [85, 85, 85],
+    [34, 136, 51],
+];
+
+/// For a second set of things on one page.
+pub fn other_color(index: usize) -> Color {
+    OTHER_COLORS[index % OTHER_COLORS.len()]
+}
+
+/// For a third. Those with near indices are far apart.
 pub fn scattered(index: usize) -> Color {
     let hue = index as f64 * 0.381_966;
     let lightness = [150.0, 185.0, 120.0][index % 3];

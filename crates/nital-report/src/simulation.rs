@@ -1,7 +1,8 @@
 //! The reports of `md` and `crystal compress`.
 
 use nital_core::Frame;
-use nital_crystal::compress::{CompressSettings, Compression};
+use nital_core::units::GPA;
+use nital_crystal::compress::{Cause, CompressSettings, Compression, Mode};
 use nital_sim::Potential;
 use nital_sim::dynamics::Observables;
 
@@ -56,7 +57,31 @@ pub fn dynamics(source: &str, potential: &Potential, rows: &[Observables], last:
     }
 }
 
-/// Puts a compression in front of the report of the detection on its frames.
+/// The force in nN of one eV/Å.
+const NANONEWTONS: f64 = 1.602_176_634;
+
+/// How the sample was loaded, and when it counts as having yielded.
+fn protocol(potential: &Potential, settings: &CompressSettings, outcome: &Compression) -> String {
+    let loading = match settings.mode {
+        Mode::Compression => "Two flat indenters compress",
+        Mode::Tension => "Two grips stretch",
+        Mode::Shear => "Two grips shear",
+        Mode::Indentation => "A sphere indents",
+    };
+    let approach = match outcome.dynamics_from {
+        0.0 => String::new(),
+        strain => format!(" Up to a strain of {strain:.4} the loading is quasistatic."),
+    };
+    format!(
+        "{loading} the relaxed sample at {:e}/s, with a Nosé-Hoover thermostat at {} K.{approach} It yields with its first \
+         new dislocation, or once it slips without one. {}",
+        settings.rate,
+        settings.temperature,
+        credit(potential)
+    )
+}
+
+/// Puts a loading in front of the report of the detection on its frames.
 pub fn compression(
     source: &str,
     potential: &Potential,
@@ -64,33 +89,51 @@ pub fn compression(
     outcome: &Compression,
     mut report: Report,
 ) -> Report {
-    let yielding = outcome.yield_strain.zip(outcome.yield_stress);
-    let sample = format!("The {} atoms", grouped(outcome.atoms as u64));
-    let finding = match yielding {
-        Some((strain, stress)) => {
-            format!("{sample} yield at a strain of {strain:.4} and a stress of {stress:.2} GPa.")
-        }
-        None => format!("{sample} show no plastic event up to a strain of {}.", settings.strain),
+    let curve = |what: &'static str| (["engineering strain", what], [1.0, 1.0]);
+    let (title, (axes, scales)) = match settings.mode {
+        Mode::Compression => ("Compression", curve("compressive stress (GPa)")),
+        Mode::Tension => ("Tension", curve("tensile stress (GPa)")),
+        Mode::Shear => ("Shear", curve("shear stress (GPa)")),
+        Mode::Indentation => (
+            "Indentation",
+            (["depth (Å)", "load (nN)"], [outcome.height, outcome.area / GPA * NANONEWTONS]),
+        ),
     };
-    let caption = "The load on the indenters over the first cross-section (the paper's figure 1b).";
+    let point = |strain: f64, stress: f64| [strain * scales[0], stress * scales[1]];
+    let yielding = outcome
+        .yield_strain
+        .zip(outcome.yield_stress)
+        .map(|(strain, stress)| point(strain, stress));
+    let event = if outcome.yield_cause == Some(Cause::Slip) {
+        "The sample first slips"
+    } else {
+        "The first dislocation comes"
+    };
+    let finding = match yielding {
+        Some([depth, load]) if settings.mode == Mode::Indentation => {
+            format!("{event} at a depth of {depth:.2} Å and a load of {load:.1} nN.")
+        }
+        Some([strain, stress]) => {
+            format!("{event} at a strain of {strain:.4} and a stress of {stress:.2} GPa.")
+        }
+        None => format!("There is no plastic event up to a strain of {}.", settings.strain),
+    };
+    let caption = match settings.mode {
+        Mode::Compression => {
+            "The load on the indenters over the first cross-section (the paper's figure 1b)."
+        }
+        Mode::Tension | Mode::Shear => "The load on the grips over the first cross-section.",
+        Mode::Indentation => "The load on the sphere.",
+    };
     let curve = Series::new(
         "",
         Style::Line,
         BLUE,
-        outcome.curve.iter().map(|sample| [sample.strain, sample.stress]),
+        outcome.curve.iter().map(|sample| point(sample.strain, sample.stress)),
     );
-    let peak =
-        yielding.map(|peak| Series::new("first plastic event", Style::Rings, RED, [peak.into()]));
-    let figure =
-        Figure::new("stress_strain", ["engineering strain", "compressive stress (GPa)"], caption);
-    let method = format!(
-        "Two flat indenters compress the relaxed sample at {:e}/s, with a Nosé-Hoover thermostat at {} K. The yield \
-         point is the peak before the first fall of the stress by 5% during which bonds break. {}",
-        settings.rate,
-        settings.temperature,
-        credit(potential)
-    );
-    report.title = format!("Compression of {source}");
+    let peak = yielding.map(|peak| Series::new("first plastic event", Style::Rings, RED, [peak]));
+    let figure = Figure::new("stress_strain", axes, caption);
+    report.title = format!("{title} of {source}");
     report.finding.insert(0, finding);
     let strain = |frame: usize| outcome.frames[frame].1;
     for shot in report.scene.iter_mut().flat_map(|scene| &mut scene.shots) {
@@ -99,8 +142,10 @@ pub fn compression(
     let links = report
         .scene
         .as_ref()
-        .map_or(Vec::new(), |scene| scene.links(|frame| (strain(frame), None)));
+        .map_or(Vec::new(), |scene| scene.links(|frame| (strain(frame) * scales[0], None)));
     report.figures.insert(0, figure.with([curve]).with(peak).linked(links));
-    report.methods.insert(0, method);
+    report.methods.insert(0, protocol(potential, settings, outcome));
+    // The curve and what the lines do tell more than the grains of one crystal.
+    report.gallery.extend(report.picture.take());
     report
 }

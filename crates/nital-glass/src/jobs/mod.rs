@@ -11,7 +11,7 @@ mod table;
 
 pub use indicators::{IndicatorMap, IndicatorSettings, indicators};
 pub use learn::{EventRow, Example, LearnSettings, Learning, learn};
-pub use predict::{PredictSettings, Prediction, SoftSpot, predict};
+pub use predict::{PredictSettings, Prediction, SoftSpot, Verification, predict};
 pub use quench::{QuenchEstimate, QuenchSettings, Samples, estimate_quench, quench};
 pub use sample::{EventSummary, RelativeErrors};
 pub use shear::{ShearResult, ShearSettings, shear};

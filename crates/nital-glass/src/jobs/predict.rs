@@ -5,14 +5,16 @@ use nital_sim::Potential;
 use serde::{Deserialize, Serialize};
 
 use super::sample::{EventSummary, RelativeErrors, minimised};
-use crate::Direction;
 use crate::indicators::Indicators;
 use crate::model::GlassModel;
 use crate::response::responses;
 use crate::stepping::{Shearing, shear_glass};
+use crate::{Direction, Glass};
 
 /// The soft spots that are listed.
 const SPOTS: usize = 10;
+/// The second shell of neighbours ends at this many radii of the first.
+const HIT_SHELLS: f64 = 1.7;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -42,6 +44,34 @@ pub struct SoftSpot {
     pub row: usize,
 }
 
+/// How a prediction stands to the atom that then moved most.
+#[derive(Serialize)]
+pub struct Verification {
+    /// That atom's place in the order of softness, from 1.
+    pub rank: usize,
+    /// From it to the softest spot, in Å.
+    pub distance: f64,
+    /// Whether that is within the second shell of neighbours, and so within the event.
+    pub is_hit: bool,
+    /// The first listed spot that is, from 1.
+    pub hit_by_spot: Option<usize>,
+}
+
+impl Verification {
+    fn of(glass: &Glass, softness: &[f64], spots: &[usize], core: usize) -> Verification {
+        let shortest = glass.cell.shortener();
+        let distance =
+            |&spot: &usize| shortest(glass.positions[spot] - glass.positions[core]).norm();
+        let hit = spots.iter().position(|spot| distance(spot) < HIT_SHELLS * glass.shell_radius());
+        Verification {
+            rank: 1 + softness.iter().filter(|&&other| other > softness[core]).count(),
+            distance: distance(&spots[0]),
+            is_hit: hit == Some(0),
+            hit_by_spot: hit.map(|index| index + 1),
+        }
+    }
+}
+
 #[derive(Serialize)]
 pub struct Prediction {
     /// The softest comes first.
@@ -49,6 +79,7 @@ pub struct Prediction {
     pub model_trained_on: String,
     /// The real one, if it was asked for.
     pub event: Option<EventSummary>,
+    pub verification: Option<Verification>,
     pub relative_errors: Option<RelativeErrors>,
     /// The minimised sample, with the column `softness`.
     #[serde(skip)]
@@ -110,8 +141,13 @@ pub fn predict(
     };
     let shearing = settings.direction.filter(|_| settings.verify).map(verify).transpose()?;
     let spot = |row: usize| SoftSpot { id: glass.ids[row], softness: softness[row], row };
+    let spots = glass.peaks(&softness, SPOTS)?;
+    let judge = |shearing: &Shearing| {
+        Verification::of(&glass, &softness, &spots, shearing.events[0].top[0])
+    };
     Ok(Prediction {
-        soft_spots: glass.peaks(&softness, SPOTS)?.into_iter().map(spot).collect(),
+        verification: shearing.as_ref().map(judge),
+        soft_spots: spots.into_iter().map(spot).collect(),
         model_trained_on: model.trained_on,
         event: shearing.as_ref().map(|shearing| EventSummary::of(&shearing.events[0], &glass)),
         relative_errors: RelativeErrors::of(&indicators),

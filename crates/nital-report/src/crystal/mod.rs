@@ -1,15 +1,23 @@
 //! The report of `crystal detect`.
 
 mod fit;
+mod history;
+mod looks;
 mod microstructure;
 mod pictures;
+mod texture;
 
-use nital_crystal::detect::{Class, Classifier, Detection, NOT_SEEN, SURFACE, Shape};
+use nital_crystal::detect::{Class, Classifier, Detection, NOT_SEEN, Shape};
+use nital_crystal::microstructure::class::is_lattice;
 
 use crate::figure::{Figure, Series, Style};
-use crate::palette::{self, BLUE, Color};
+use crate::palette::{self, Color};
 use crate::{Report, Scene, TextTable, counted, grouped};
+use history::Timeline;
 pub use pictures::FramePictures;
+
+/// The finding names a phase that has this share of the atoms.
+const NAMED_SHARE: f64 = 0.005;
 
 /// The report of a detection on the input called `source`. Without `pictures` it has none.
 pub fn detection(source: &str, found: &Detection, pictures: Option<FramePictures>) -> Report {
@@ -66,89 +74,127 @@ impl Page<'_> {
         }
     }
 
-    fn report(&self, pictures: Option<FramePictures>) -> Report {
-        let (total, is_run) = (
-            self.found.classes.iter().map(|class| class.count).sum::<u64>(),
-            self.found.counts.len() > 1,
-        );
-        let share = |class: &Class| format!("{:.2}%", 100.0 * class.count as f64 / total as f64);
-        let host =
-            self.present().filter(|class| class.id != SURFACE).max_by_key(|class| class.count);
-        let frames =
-            if is_run { format!(" in {} frames", self.found.counts.len()) } else { String::new() };
-        let mut finding = vec![format!(
-            "The {} atoms{frames} fall into {}.",
-            grouped(total),
-            counted(self.present().count(), "class")
-        )];
-        finding.extend(host.map(|host| format!("The largest is {} ({}).", host.name, share(host))));
-        finding.extend(self.found.measures.last().map(|(_, measures)| {
-            format!(
-                "{} has {}.",
-                if is_run { "The last frame" } else { "The sample" },
-                microstructure::in_words(measures)
-            )
-        }));
+    fn is_trajectory(&self) -> bool {
+        self.found.counts.len() > 1
+    }
 
-        let unknown = self.present().find(|class| class.name == "unknown");
+    /// What follows the name of a thing that is of one frame.
+    fn when(&self) -> &'static str {
+        if self.is_trajectory() { " in the last frame" } else { "" }
+    }
+
+    /// The atoms of the last frame.
+    fn counts(&self) -> &[u64] {
+        self.found.counts.last().map_or(&[], |(_, counts)| counts)
+    }
+
+    fn count(&self, class: &Class) -> u64 {
+        self.counts().get(usize::from(class.id)).copied().unwrap_or(0)
+    }
+
+    fn share(&self, class: &Class) -> f64 {
+        self.count(class) as f64 / self.counts().iter().sum::<u64>().max(1) as f64
+    }
+
+    fn finding(&self) -> Vec<String> {
+        let subject = match self.found.counts.len() {
+            1 => "The sample".to_owned(),
+            frames => format!("The last of the {} frames", grouped(frames as u64)),
+        };
+        let classes =
+            counted(self.present().filter(|class| self.count(class) > 0).count(), "class");
+        let content = self.found.last.as_ref().map_or(format!("{classes} of atoms"), |found| {
+            microstructure::in_words(&found.measures)
+        });
+        let mut finding = vec![format!("{subject} has {content}.")];
+
+        let mut phases: Vec<&Class> = self
+            .present()
+            .filter(|class| is_lattice(&class.name) && self.share(class) > NAMED_SHARE)
+            .collect();
+        phases.sort_by_key(|class| std::cmp::Reverse(self.count(class)));
+        let shares: Vec<String> = phases
+            .iter()
+            .take(3)
+            .map(|class| format!("{:.1}% {}", 100.0 * self.share(class), class.name))
+            .collect();
+        let atoms = grouped(self.counts().iter().sum());
+        finding.push(match microstructure::in_a_list(&shares) {
+            Some(list) => format!("Its {atoms} atoms are {list}."),
+            None => format!("It has {atoms} atoms."),
+        });
+        let unknown = self.present().find(|class| class.name == "unknown" && self.count(class) > 0);
         finding.extend(unknown.map(|class| {
-            format!("The model has no class for {}.", counted(class.count as usize, "atom"))
+            format!("The model has no class for {}.", counted(self.count(class) as usize, "atom"))
         }));
+        finding.extend(self.found.history.iter().flat_map(history::finding));
+        finding
+    }
 
+    fn class_table(&self) -> TextTable {
         let is_alloy = self.present().any(|class| class.composition.len() > 1);
         let row = |class: &Class| {
-            let composition: Vec<String> = class
+            let shares = class
                 .composition
                 .iter()
-                .map(|(name, share)| format!("{:.0}% {name}", 100.0 * share))
-                .collect();
+                .map(|(name, share)| format!("{:.0}% {name}", 100.0 * share));
             let cells = [
                 class.id.to_string(),
                 class.name.clone(),
                 class.shape.map_or("", Shape::name).to_owned(),
-                grouped(class.count),
-                share(class),
+                grouped(self.count(class)),
+                format!("{:.2}%", 100.0 * self.share(class)),
             ];
-            cells.into_iter().chain(is_alloy.then(|| composition.join(", "))).collect()
+            cells
+                .into_iter()
+                .chain(is_alloy.then(|| shares.collect::<Vec<_>>().join(", ")))
+                .collect()
         };
-        let header = &["class", "name", "shape", "atoms", "share", "composition"]
-            [..5 + usize::from(is_alloy)];
-        let mut tables = vec![TextTable {
+        let composition =
+            if self.is_trajectory() { "composition over all frames" } else { "composition" };
+        let header =
+            &["class", "name", "shape", "atoms", "share", composition][..5 + usize::from(is_alloy)];
+        TextTable {
             colors: self.present().map(|class| class_color(class, &self.found.classes)).collect(),
-            ..TextTable::new("Classes", header, self.present().map(row))
-        }];
-        let comparison = pictures.as_ref().map(|pictures| pictures.comparison(&self.found.classes));
-        let gallery = pictures.iter().flat_map(FramePictures::grain_picture).collect();
-        let scene = pictures.and_then(|pictures| {
-            pictures.into_scene(&self.found.classes, host.map_or(SURFACE, |host| host.id))
-        });
-        let when = if is_run { " in the last frame" } else { "" };
-        if let Some(found) = &self.found.last {
+            ..TextTable::new(&format!("Classes{}", self.when()), header, self.present().map(row))
+        }
+    }
+
+    fn report(&self, mut pictures: Option<FramePictures>) -> Report {
+        let Detection { classes, last, history, findings, model, counts, .. } = self.found;
+        let comparison = pictures.as_ref().map(|pictures| pictures.comparison(classes));
+        let picture = pictures.as_mut().and_then(|pictures| pictures.grains.take());
+        let scene = pictures.and_then(|pictures| pictures.into_scene(classes));
+        let when = self.when();
+
+        let mut tables = vec![self.class_table()];
+        tables.extend(history.iter().flat_map(|history| history::tables(history, scene.as_ref())));
+        if let Some(found) = last {
             let shot = scene.as_ref().map(|scene| scene.first);
             tables.extend(microstructure::Tables { found, when, shot }.all());
         }
         tables.extend(comparison);
 
-        let mut figures =
-            if is_run { self.against_time(scene.as_ref()) } else { vec![self.sizes()] };
+        let timeline = Timeline::new(counts.iter().map(|(number, _)| *number), history.as_ref());
+        let mut figures: Vec<Figure> = history
+            .iter()
+            .flat_map(|history| history::figures(history, &timeline, scene.as_ref()))
+            .collect();
         figures
-            .extend(self.found.last.iter().flat_map(|found| microstructure::figures(found, when)));
-        figures.extend(
-            self.found.findings.iter().flat_map(|findings| {
-                fit::figures(findings, &self.found.model, &self.found.classes)
-            }),
-        );
+            .extend(self.is_trajectory().then(|| self.classes_by_frame(&timeline, scene.as_ref())));
+        figures.extend(last.iter().flat_map(|found| microstructure::figures(found, when)));
+        figures.extend(findings.iter().flat_map(|findings| fit::figures(findings, model, classes)));
+        figures.extend((!self.is_trajectory()).then(|| self.sizes()));
         let (method, citation) = self.method();
-        let title = format!("Structures in {}", self.source);
         Report {
-            title,
-            finding,
+            title: format!("Structures in {}", self.source),
+            finding: self.finding(),
             scene,
+            picture,
             figures,
             tables,
             methods: vec![method.to_owned()],
             citations: citation.into_iter().collect(),
-            gallery,
             ..Report::default()
         }
     }
@@ -164,47 +210,23 @@ impl Page<'_> {
         };
         let figure = Figure::new("class_sizes", ["", "atoms"], "The atoms in each class.");
         let categories = self.present().map(|class| class.name.clone()).collect();
-        Figure { logarithmic: true, categories, ..figure }.with(self.present().enumerate().map(bar))
+        Figure { logarithmic: true, is_minor: true, categories, ..figure }
+            .with(self.present().enumerate().map(bar))
     }
 
-    fn against_time(&self, scene: Option<&Scene>) -> Vec<Figure> {
-        let style = if self.found.counts.len() > 60 { Style::Line } else { Style::Dotted };
+    fn classes_by_frame(&self, timeline: &Timeline, scene: Option<&Scene>) -> Figure {
         let series = |class: &Class| {
-            let points = self.found.counts.iter().map(|(frame, counts)| {
-                [
-                    *frame as f64,
-                    counts.get(usize::from(class.id)).map_or(0.0, |&count| count as f64),
-                ]
-            });
-            Series::new(&class.name, style, class_color(class, &self.found.classes), points)
+            let count = |(_, counts): &(usize, Vec<u64>)| {
+                counts.get(usize::from(class.id)).map_or(0.0, |&count| count as f64)
+            };
+            timeline.series(
+                &class.name,
+                class_color(class, &self.found.classes),
+                self.found.counts.iter().map(count),
+            )
         };
-        let figure = Figure::new(
-            "classes_by_frame",
-            ["frame", "atoms"],
-            "The atoms in each class, frame by frame.",
-        );
-        let mut figures =
-            vec![Figure { logarithmic: true, ..figure }.with(self.present().map(series))];
-        if self.found.measures.iter().any(|(_, measures)| measures.line_length > 0.0) {
-            let lengths = Series::new(
-                "",
-                style,
-                BLUE,
-                self.found
-                    .measures
-                    .iter()
-                    .map(|(frame, measures)| [*frame as f64, measures.line_length]),
-            );
-            figures.push(
-                Figure::new(
-                    "line_length",
-                    ["frame", "line length (Å)"],
-                    "The length of the dislocations, frame by frame.",
-                )
-                .with([lengths]),
-            );
-        }
-        let links = scene.map_or(Vec::new(), |scene| scene.links(|frame| (frame as f64, None)));
-        figures.into_iter().map(|figure| figure.linked(links.clone())).collect()
+        let caption = "The atoms in each class. A curve breaks off where a frame has none.";
+        Figure { logarithmic: true, ..timeline.figure("classes_by_frame", "atoms", caption, scene) }
+            .with(self.present().map(series))
     }
 }

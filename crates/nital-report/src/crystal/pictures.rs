@@ -1,85 +1,99 @@
 //! The frames that a report shows, taken one by one as a trajectory streams past.
 
-use nital_core::{Frame, Result};
+use nital_core::{Frame, Result, Vector};
 use nital_crystal::detect::classic::{self, ClassicLabels, Structure};
-use nital_crystal::detect::{Class, ClassId, Labels, SURFACE, sample_rows};
-use nital_crystal::microstructure::class::is_lattice;
+use nital_crystal::detect::{Class, Labels, sample_rows};
 use nital_crystal::microstructure::{Microstructure, family_color};
 
 use super::class_color;
+use super::looks::{Kinds, Look, frame_of};
+use super::microstructure::listed_defects;
+use super::texture::{self, GRAIN_LAYER};
 use crate::page::Thumbnail;
-use crate::palette::{self, GREY};
-use crate::scene::{ATOM, BEAD, Layer, Legend, Lines, ROOM, Scene, Shot, Still, radius_of};
+use crate::palette::{self, Color, GREY, INK};
+use crate::scene::{ATOM, Layer, Legend, Line, Lines, ROD, ROOM, Scene, Shot, radius_of};
 use crate::{TextTable, grouped};
 
 /// The most frames, atoms in all, and atoms of a frame too large to be shown whole.
 const MAX_SHOTS: usize = 30;
-const MAX_ATOMS: usize = (ROOM - MAX_BEADS * BEAD) / (ATOM + 8);
+const MAX_ATOMS: usize = (ROOM - MAX_RODS * ROD) / (ATOM + 12);
 const MAX_WHOLE: usize = 150_000;
 const MAX_PART: usize = 80_000;
-/// The most spheres of dislocation lines in all.
-const MAX_BEADS: usize = 90_000;
-/// The grains that get a colour of their own, largest first.
-const MAX_GRAINS: u32 = 120;
-const GRAIN_LAYER: &str = "grain";
+/// The most rods of dislocation lines in all.
+const MAX_RODS: usize = 45_000;
+/// A listed defect of up to this many atoms is held whole, however large the frame.
+const SMALL_DEFECT: usize = 40;
 /// The atoms of each class of a large frame that are set against the other classifiers.
 const COMPARED: usize = 100;
+/// A tube is this share of the sample wide at least, so that it shows in a large one.
+const TUBE: f64 = 1.0 / 400.0;
+const VOID: Color = [110, 110, 140];
+
+/// A shot, until the classes have their final names and colours.
+struct Unnamed {
+    shot: Shot,
+    /// The [kind](Kinds) of each of its atoms, and the look of each kind.
+    kinds: Vec<u16>,
+    looks: Vec<Look>,
+    has_defects: bool,
+}
 
 pub struct FramePictures {
     total: usize,
     seen: usize,
     radius: f64,
-    /// Only the names that `auto` gives tell a lattice from a defect.
-    is_auto: bool,
-    /// Each with its atoms' classes.
-    shots: Vec<(Shot, Vec<u8>)>,
+    shots: Vec<Unnamed>,
+    /// The grains of the last frame, if it has several.
+    pub(super) grains: Option<Thumbnail>,
     /// Of the last frame: by class, how many atoms CNA and Ackland-Jones put in each structure,
     /// and whether those are of a sample.
     comparison: (Vec<[[u64; 5]; 2]>, bool),
 }
 
 fn structure_layer(codes: impl Iterator<Item = Structure>) -> Layer {
-    let entry = |name: &str| Legend {
-        name: name.to_owned(),
-        color: palette::of_name(name).unwrap_or(GREY),
-        visible: true,
-    };
+    let entry = |name: &str| Legend::solid(name, palette::of_name(name).unwrap_or(GREY));
     Layer::Classes {
         legend: Structure::NAMES.map(entry).to_vec(),
         codes: codes.map(|structure| structure as u8).collect(),
     }
 }
 
-fn grain_layer(grains: impl Iterator<Item = u32>) -> Layer {
-    let codes: Vec<u8> = grains.map(|grain| grain.min(MAX_GRAINS + 1) as u8).collect();
-    let entry = |code: u8| {
-        let (name, color) = match u32::from(code) {
-            0 => ("none".to_owned(), GREY),
-            1..=MAX_GRAINS => (code.to_string(), palette::scattered(code.into())),
-            _ => ("smaller ones".to_owned(), palette::INK),
+/// The dislocations by family, in at most so many rods. Rare families share a colour and an entry.
+/// `groups` are by the id of a defect.
+fn dislocation_lines(
+    found: &Microstructure,
+    frame: &Frame,
+    radius: f64,
+    groups: &[u8],
+    most: usize,
+) -> Lines {
+    // The longest come first. Each takes a rod at least, and three for its arrows.
+    let shown = &found.dislocations[..found.dislocations.len().min(most / 8)];
+    let points: usize = shown.iter().map(|line| line.points.len()).sum();
+    let mut lines = Lines { radius, ..Lines::default() };
+    for line in shown {
+        let segment = &line.segment;
+        let color = family_color(&segment.family);
+        let name = if color == family_color("") { "other lines" } else { &segment.family };
+        let drawn = Line {
+            points: &line.points,
+            vector: Vector::new(segment.bx, segment.by, segment.bz),
+            entries: [Legend::solid(name, color), Legend::solid("Burgers vectors", INK)],
+            group: segment.defect.and_then(|id| groups.get(id).copied()).unwrap_or(0),
         };
-        Legend { name, color, visible: true }
-    };
-    Layer::Classes {
-        legend: (0..=codes.iter().copied().max().unwrap_or(0)).map(entry).collect(),
-        codes,
-    }
-}
-
-/// The dislocations by family, in at most so many beads. Rare families share a colour and an entry.
-fn dislocation_lines(found: &Microstructure, frame: &Frame, radius: f64, most: usize) -> Lines {
-    let spacing = (found.measures.line_length / most as f64).max(radius / 3.0);
-    let mut lines = Lines::default();
-    for line in &found.dislocations {
-        let color = family_color(&line.segment.family);
-        let name = if color == family_color("") { "other lines" } else { &line.segment.family };
-        let code = lines.legend.iter().position(|entry| entry.name == name).unwrap_or_else(|| {
-            lines.legend.push(Legend { name: name.to_owned(), color, visible: true });
-            lines.legend.len() - 1
-        });
-        lines.add(&line.points, code as u8, spacing, frame.cell);
+        lines.add(drawn, (2 * points).div_ceil(most), frame.cell);
     }
     lines
+}
+
+/// By the id of a defect: its row in the page's table, from 1, or else 0.
+fn groups_of(found: &Microstructure) -> Vec<u8> {
+    let mut groups = vec![0; found.defects.len() + 1];
+    listed_defects(found)
+        .into_iter()
+        .zip(1..=u8::MAX)
+        .for_each(|(defect, group)| groups[defect.id] = group);
+    groups
 }
 
 impl FramePictures {
@@ -89,8 +103,8 @@ impl FramePictures {
             total,
             seen: 0,
             radius: 1.0,
-            is_auto: false,
             shots: Vec::new(),
+            grains: None,
             comparison: (Vec::new(), false),
         }
     }
@@ -102,71 +116,74 @@ impl FramePictures {
         labels: &Labels,
         names: &[String],
     ) -> Result<()> {
-        let classes = &labels.classes;
-        let (shots, place) = (self.total.min(MAX_SHOTS), self.seen);
+        let shots = self.total.min(MAX_SHOTS);
+        let is_shown =
+            (0..shots).any(|shot| shot * (self.total - 1) / (shots - 1).max(1) == self.seen);
         self.seen += 1;
-        if frame.is_empty()
-            || !(0..shots).any(|shot| shot * (self.total - 1) / (shots - 1).max(1) == place)
-        {
+        if frame.is_empty() || !is_shown {
             return Ok(());
         }
-        let mut counts = vec![0; names.len()];
-        classes.iter().for_each(|&class| counts[usize::from(class)] += 1);
-        let largest = (1..names.len()).max_by_key(|&class| counts[class]).unwrap_or(0);
-        self.is_auto = labels.microstructure.is_some();
-        let plain: Vec<bool> = (0..names.len())
-            .map(|class| {
-                class == usize::from(SURFACE)
-                    || class == largest
-                    || (self.is_auto && is_lattice(&names[class]))
-            })
-            .collect();
-        let is_plain = |class: usize| plain[class];
-        // Defects have the first claim on the room, and the host and surface get what is left.
+        let found = labels.microstructure.as_ref();
+        let listed = found.filter(|_| self.seen == self.total);
+        let groups = listed.map_or(Vec::new(), groups_of);
         let room =
             (MAX_ATOMS / shots).min(if frame.len() <= MAX_WHOLE { MAX_WHOLE } else { MAX_PART });
-        let defects: usize =
-            (0..names.len()).filter(|&class| !is_plain(class)).map(|class| counts[class]).sum();
-        let strides = [
-            defects.div_ceil(room * 9 / 10).max(1),
-            (frame.len() - defects).div_ceil(room.saturating_sub(defects).max(room / 10)).max(1),
-        ];
-        let strides = if frame.len() <= room { [1, 1] } else { strides };
-        let every = |stride: &dyn Fn(usize) -> usize| {
-            let mut waits = vec![0; names.len()];
-            let is_taken = |row: &usize| {
-                let (class, wait) = (usize::from(classes[*row]), waits[usize::from(classes[*row])]);
-                waits[class] = if wait == 0 { stride(class) - 1 } else { wait - 1 };
-                wait == 0
-            };
-            (0..frame.len()).filter(is_taken).collect::<Vec<usize>>()
+        let kinds = Kinds::of(labels, names, room);
+        let defects = labels.defects();
+        let is_small = |id: usize| {
+            listed
+                .is_some_and(|found| groups[id] > 0 && found.defects[id - 1].atoms <= SMALL_DEFECT)
         };
-        let rows = every(&|class| strides[usize::from(is_plain(class))]);
-        let mut shot = Shot { number, ..Shot::of_rows(frame, &rows) };
+        let rows = kinds.rows(|row| defects.get(row).is_some_and(|&id| is_small(id as usize)));
+
+        let mut shot = Shot { number, note: kinds.note(rows.len()), ..Shot::of_rows(frame, &rows) };
+        let cell = frame_of(frame, &shot.positions);
+        shot.cell = Some(cell);
         if self.total > 1 {
             shot.label = format!("Frame {number}");
         }
-        if rows.len() < frame.len() {
-            let some = |stride: usize| {
-                if stride == 1 { "all".to_owned() } else { format!("one in {stride}") }
-            };
-            shot.note = format!(
-                "This shows {} of {} atoms: {} of the defects, and {} of the host and surface.",
-                grouped(rows.len() as u64),
-                grouped(frame.len() as u64),
-                some(strides[0]),
-                some(strides[1])
-            );
-        }
         self.radius = radius_of(frame);
+        self.add_classic_layers(&mut shot, frame, &rows, labels, names.len())?;
+        if let Some(found) = found {
+            let tube = (0.7 * self.radius).max(TUBE * cell.vectors.norm());
+            shot.lines = dislocation_lines(found, frame, tube, &groups, MAX_RODS / shots);
+            if found.grains.len() > 1 {
+                shot.layers
+                    .insert(0, (GRAIN_LAYER.to_owned(), texture::layer(found, labels, &rows)));
+            }
+        }
+        if let Some(found) = listed {
+            shot.groups = rows.iter().map(|&row| groups[defects[row] as usize]).collect();
+            self.grains = (found.grains.len() > 1).then(|| {
+                texture::picture(found, frame, labels, &cell, self.radius, self.shots.len())
+            });
+        }
+        let has_lines = !shot.lines.rods.is_empty();
+        let core = names.iter().position(|name| name == "dislocation core").filter(|_| has_lines);
+        let looks = kinds.looks(&rows, &shot.positions, self.radius, core);
+        self.shots.push(Unnamed {
+            shot,
+            kinds: rows.iter().map(|&row| kinds.of_row[row]).collect(),
+            looks,
+            has_defects: has_lines || kinds.has_defects(),
+        });
+        Ok(())
+    }
 
+    /// Colours the atoms in `rows` by the classic methods, and sets those against the classes.
+    fn add_classic_layers(
+        &mut self,
+        shot: &mut Shot,
+        frame: &Frame,
+        rows: &[usize],
+        labels: &Labels,
+        ids: usize,
+    ) -> Result<()> {
+        let classes = &labels.classes;
         let is_sample = frame.len() > MAX_WHOLE;
         let (compared, found) = if is_sample {
             let sampled = if self.seen == self.total {
-                sample_rows(classes, names.len(), COMPARED)
-                    .into_iter()
-                    .map(|(row, _)| row)
-                    .collect()
+                sample_rows(classes, ids, COMPARED).into_iter().map(|(row, _)| row).collect()
             } else {
                 Vec::new()
             };
@@ -188,33 +205,13 @@ impl FramePictures {
             ];
             ((0..frame.len()).collect(), all)
         };
-        if let Some(found) = &labels.microstructure {
-            shot.lines = dislocation_lines(found, frame, self.radius, MAX_BEADS / shots);
-            if found.grains.len() > 1 {
-                let layer = grain_layer(rows.iter().map(|&row| labels.grains()[row]));
-                shot.layers.insert(0, (GRAIN_LAYER.to_owned(), layer));
-                shot.unfiltered_layer = Some(GRAIN_LAYER);
-            }
-        }
-        self.comparison = (vec![[[0; 5]; 2]; names.len()], is_sample);
+        self.comparison = (vec![[[0; 5]; 2]; ids], is_sample);
         for (row, ClassicLabels { cna, ackland_jones, .. }) in compared.into_iter().zip(found) {
             let tally = &mut self.comparison.0[usize::from(classes[row])];
             tally[0][cna as usize] += 1;
             tally[1][ackland_jones as usize] += 1;
         }
-        self.shots.push((shot, rows.iter().map(|&row| classes[row].min(255) as u8).collect()));
         Ok(())
-    }
-
-    /// The grains of the last frame, if it has several.
-    pub(super) fn grain_picture(&self) -> Option<Thumbnail> {
-        let (shot, _) = self.shots.last().filter(|(shot, _)| shot.unfiltered_layer.is_some())?;
-        Some(Thumbnail {
-            name: "grains".to_owned(),
-            caption: "The grains, each in a colour of its own.".to_owned(),
-            still: Still::of_shot(shot, 0.0, self.radius),
-            target: None,
-        })
     }
 
     pub(super) fn comparison(&self, classes: &[Class]) -> TextTable {
@@ -254,39 +251,18 @@ impl FramePictures {
         )
     }
 
-    pub(super) fn into_scene(self, classes: &[Class], host: ClassId) -> Option<Scene> {
-        let has_lines = self.shots.iter().any(|(shot, _)| !shot.lines.beads.is_empty());
-        let is_defect = |class: &Class| {
-            class.id != SURFACE
-                && class.id != host
-                && !(self.is_auto && (is_lattice(&class.name) || class.name == "ignored"))
-        };
-        let any = classes.iter().any(|class| is_defect(class) && class.count > 0);
-        // The atoms of a core would cover its line.
-        let is_shown =
-            |class: &Class| is_defect(class) && !(has_lines && class.name == "dislocation core");
-        let legend: Vec<Legend> = classes
-            .iter()
-            .map(|class| Legend {
-                name: class.name.clone(),
-                color: class_color(class, classes),
-                visible: !any || is_shown(class),
-            })
-            .collect();
-        let with_classes = |(mut shot, codes): (Shot, Vec<u8>)| {
-            shot.layers
-                .insert(0, ("class".to_owned(), Layer::Classes { legend: legend.clone(), codes }));
-            shot
-        };
-        let shots: Vec<Shot> = self.shots.into_iter().map(with_classes).collect();
-        let mut caption = if any {
-            "The host and the surface are hidden at first, so that the defects show."
-        } else {
-            "The sample, coloured by class."
+    pub(super) fn into_scene(self, classes: &[Class]) -> Option<Scene> {
+        let has_lines = self.shots.iter().any(|each| !each.shot.lines.rods.is_empty());
+        let has_defects = self.shots.iter().any(|each| each.has_defects);
+        let shots: Vec<Shot> =
+            self.shots.into_iter().map(|each| each.named(classes, has_defects)).collect();
+        let mut caption = match has_defects {
+            true => "The host is hidden at first, and one sees through surfaces and boundaries.",
+            false => "The sample, coloured by class.",
         }
         .to_owned();
         if has_lines {
-            caption += " Dislocations are drawn as lines, in place of their core atoms.";
+            caption += " Dislocations are tubes, with a cone for their direction and an arrow for their Burgers vector.";
         }
         if self.total > shots.len() {
             caption += &format!(
@@ -295,13 +271,37 @@ impl FramePictures {
                 grouped(self.total as u64)
             );
         }
-        Some(Scene {
-            caption,
-            radius: self.radius,
-            first: shots.len().checked_sub(1)?,
-            shots,
-            noun: "Frame",
-            hidden_share: 0.0,
-        })
+        let first = shots.len().checked_sub(1)?;
+        Some(Scene { caption, radius: self.radius, first, shots, noun: "Frame", hidden_share: 0.0 })
+    }
+}
+
+impl Unnamed {
+    /// Without defects in any frame, all atoms are solid.
+    fn named(self, classes: &[Class], any_has_defects: bool) -> Shot {
+        let Unnamed { mut shot, kinds, looks, has_defects } = self;
+        let mut legend = Vec::new();
+        let mut codes = vec![0; looks.len()];
+        for (kind, look) in
+            looks.iter().enumerate().filter(|(kind, _)| kinds.contains(&(*kind as u16)))
+        {
+            let mut entry = match classes.get(kind).filter(|_| kind + 1 < looks.len()) {
+                Some(class) => Legend::solid(&class.name, class_color(class, classes)),
+                None => Legend::solid("void wall", VOID),
+            };
+            match look {
+                Look::Hidden => entry.visible = !any_has_defects,
+                Look::Clear(haze) => entry.haze = any_has_defects.then_some(*haze),
+                Look::Solid => {}
+            }
+            codes[kind] = legend.len().min(255) as u8;
+            legend.push(entry);
+        }
+        let codes = kinds.iter().map(|&kind| codes[usize::from(kind)]).collect();
+        shot.layers.insert(0, ("class".to_owned(), Layer::Classes { legend, codes }));
+        if any_has_defects && !has_defects {
+            shot.remark = "This frame has no defects.";
+        }
+        shot
     }
 }

@@ -7,7 +7,7 @@ use plotters::prelude::*;
 use plotters::style::Color as _;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::{Drawing, Figure, Link, Series, Style};
+use super::{Band, Drawing, Figure, Link, Series, Style};
 use crate::palette::{self, Color};
 use crate::raster::printable;
 
@@ -79,6 +79,7 @@ impl Figure {
                 _ if self.series.iter().any(|series| series.style == Style::Cells) => {
                     self.draw_cells(&area)?
                 }
+                _ if self.is_polar => self.draw_poles(&area)?,
                 Some(z_label) => self.draw_in_space(&area, z_label)?,
                 None => spots = self.draw_in_plane(&area, &root)?,
             }
@@ -112,7 +113,8 @@ impl Figure {
                 .map(|series| series.points.first().map(|point| point[0]))
         };
         let bars = firsts().filter(|x| Some(*x) == firsts().next()).count();
-        let sides = if bars > 0 { [-0.55, 0.55] } else { [0.0; 2] };
+        let bin = self.bin_width.unwrap_or(1.0);
+        let sides = if bars > 0 { [-0.55 * bin, 0.55 * bin] } else { [0.0; 2] };
         let xs = extent(
             points().flat_map(|point| sides.map(|side| point[0] + side)).chain(self.marks.clone()),
             0.03,
@@ -125,6 +127,7 @@ impl Figure {
             ys.start = height(floor);
         }
         let whole_x = points().all(|point| point[0].fract() == 0.0);
+        let whole_y = points().all(|point| point[1].fract() == 0.0);
         let decades = self.logarithmic && ys.end - ys.start > 2.0;
         let x_tick = |x: &f64| {
             if !self.categories.is_empty() || (whole_x && (x - x.round()).abs() > 1e-6) {
@@ -135,13 +138,28 @@ impl Figure {
         };
         let y_tick = |y: &f64| match self.logarithmic {
             true if decades && (y - y.round()).abs() > 1e-6 => String::new(),
-            true => tick(format!("{:.1e}", 10f64.powf(*y)).parse().unwrap_or(0.0)),
+            true => match format!("{:.1e}", 10f64.powf(*y)).parse().unwrap_or(0.0) {
+                value if whole_y && f64::fract(value) != 0.0 => String::new(),
+                value => tick(value),
+            },
+            false if whole_y && (y - y.round()).abs() > 1e-6 => String::new(),
             false => tick(*y),
         };
         let mut chart = (ChartBuilder::on(area).margin(10).margin_right(22))
             .x_label_area_size(46 + self.slant())
             .y_label_area_size(76)
-            .build_cartesian_2d(xs, ys.clone())?;
+            .build_cartesian_2d(xs.clone(), ys.clone())?;
+        for Band { range, label, color } in &self.bands {
+            let [from, to] = range.map(|x| x.clamp(xs.start, xs.end));
+            chart.draw_series([Rectangle::new(
+                [(from, ys.start), (to, ys.end)],
+                paint(*color).mix(0.22).filled(),
+            )])?;
+            let [left, right] = [from, to].map(|x| chart.backend_coord(&(x, ys.end)));
+            if right.0 - left.0 >= LETTER * label.len() as i32 {
+                root.draw_text(label, &text(HPos::Center), ((left.0 + right.0) / 2, left.1 + 11))?;
+            }
+        }
         (chart
             .configure_mesh()
             .disable_x_mesh()
@@ -176,19 +194,23 @@ impl Figure {
         }
         let mut bar = 0.0;
         for series in &self.series {
-            let (color, width) = (paint(series.color), 0.8 / bars.max(1) as f64);
-            let shift = if series.style == Style::Bars { (bar + 0.5) * width - 0.4 } else { 0.0 };
-            let points = series
-                .points
-                .iter()
-                .map(|&[x, y]| (x + shift, height(y)))
-                .filter(|point| point.1.is_finite());
+            let (color, width) = (paint(series.color), 0.8 * bin / bars.max(1) as f64);
+            let shift =
+                if series.style == Style::Bars { (bar + 0.5) * width - 0.4 * bin } else { 0.0 };
+            let all: Vec<(f64, f64)> =
+                series.points.iter().map(|&[x, y]| (x + shift, height(y))).collect();
+            let points = all.iter().copied().filter(|point| point.1.is_finite());
             let size = if series.points.len() > 500 { 2 } else { 3 };
             match series.style {
-                Style::Line => chart.draw_series(LineSeries::new(points, color.stroke_width(2))),
-                Style::Dotted => chart.draw_series(
-                    LineSeries::new(points, color.filled().stroke_width(2)).point_size(size),
-                ),
+                // A line breaks off where a logarithmic axis has no place for a point.
+                Style::Line | Style::Dotted => {
+                    chart.draw_series(all.split(|point| !point.1.is_finite()).flat_map(|run| {
+                        let dots =
+                            if series.style == Style::Dotted || run.len() == 1 { size } else { 0 };
+                        LineSeries::new(run.to_vec(), color.filled().stroke_width(2))
+                            .point_size(dots)
+                    }))
+                }
                 Style::Points | Style::Cells => chart.draw_series(
                     points.map(|point| Circle::new(point, size + 1, color.mix(0.8).filled())),
                 ),
@@ -216,6 +238,33 @@ impl Figure {
             [top.0, top.1, bottom.1, shot as i32]
         };
         Ok(self.links.iter().map(spot).collect())
+    }
+
+    fn draw_poles(&self, area: &Area) -> Drawn {
+        let radius = HEIGHT / 2 - 26;
+        let place = |[x, y]: [f64; 2]| {
+            (
+                WIDTH / 2 + (x * f64::from(radius)) as i32,
+                HEIGHT / 2 + 8 - (y * f64::from(radius)) as i32,
+            )
+        };
+        for ends in [[[-1.0, 0.0], [1.0, 0.0]], [[0.0, -1.0], [0.0, 1.0]]] {
+            area.draw(&PathElement::new(ends.map(place), RGBColor(210, 210, 210)))?;
+        }
+        area.draw(&Circle::new(place([0.0; 2]), radius, paint(palette::INK)))?;
+        let size = if self.series.len() > 100 { 2 } else { 4 };
+        for series in &self.series {
+            for &point in &series.points {
+                area.draw(&Circle::new(
+                    place(point),
+                    size + 1,
+                    paint(palette::INK).mix(0.6).filled(),
+                ))?;
+                area.draw(&Circle::new(place(point), size, paint(series.color).filled()))?;
+            }
+        }
+        area.draw_text(&self.x_label, &text(HPos::Left), place([1.06, 0.0]))?;
+        area.draw_text(&self.y_label, &text(HPos::Center), place([0.0, 1.1]))
     }
 
     /// A triangle of squares, each with its value in hundredths.
@@ -330,6 +379,26 @@ mod tests {
             [tick(0.1 + 0.2), tick(-2.0), tick(3e-17), tick(2.5e8)],
             ["0.3", "−2", "0", "2.5e8"]
         );
+    }
+
+    #[test]
+    fn counts_get_whole_ticks_and_a_line_breaks_at_none() {
+        let series = || {
+            [Series::new(
+                "",
+                Style::Line,
+                palette::BLUE,
+                super::super::numbered(0, &[1.0, 2.0, 0.0, 2.0, 1.0]),
+            )]
+        };
+        let linear = Figure::new("", ["", ""], "").with(series());
+        let logarithmic =
+            Figure { logarithmic: true, ..Figure::new("", ["", ""], "") }.with(series());
+        for (figure, lines) in [(linear, 1), (logarithmic, 2)] {
+            let svg = figure.draw().svg;
+            assert!(!svg.contains("\n1.") && svg.contains("\n2\n"));
+            assert_eq!(svg.matches("stroke=\"#0072B2\"").count(), lines);
+        }
     }
 
     #[test]

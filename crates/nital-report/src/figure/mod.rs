@@ -17,7 +17,7 @@ pub enum Style {
     Points,
     /// Large open circles, to single points out.
     Rings,
-    /// Bars at whole x. Several series stand side by side.
+    /// Bars at whole x, or in bins. Several series stand side by side.
     Bars,
     /// Squares at whole x and y, both of them categories, coloured by the third coordinate.
     Cells,
@@ -49,10 +49,24 @@ pub struct Figure {
     pub logarithmic: bool,
     /// Where bars begin.
     pub baseline: f64,
+    /// The distance between the bars of a histogram. `None` is 1.
+    pub bin_width: Option<f64>,
+    /// Makes it a pole figure: the unit circle, with no axes.
+    pub is_polar: bool,
+    /// Keeps it off the first screen.
+    pub is_minor: bool,
+    pub bands: Vec<Band>,
     pub series: Vec<Series>,
     /// Values of x that get a vertical line.
     pub marks: Vec<f64>,
     pub links: Vec<Link>,
+}
+
+/// A range of x with a tint and a label.
+pub struct Band {
+    pub range: [f64; 2],
+    pub label: String,
+    pub color: Color,
 }
 
 /// A point of a figure, or without `y` a whole vertical line, that stands for a shot of the scene.

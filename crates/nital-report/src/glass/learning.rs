@@ -110,6 +110,7 @@ pub fn learning(
     protocol: Option<String>,
 ) -> Report {
     let example = example.map(|example| SoftnessMap {
+        verification: None,
         frame: &example.frame,
         indicators: &example.indicators,
         softness: &example.softness,

@@ -3,15 +3,15 @@
 mod learning;
 
 use nital_core::{Frame, Result};
-use nital_glass::Glass;
 use nital_glass::cooling::CoolingSettings;
 use nital_glass::indicators::{INDICATORS, Indicators};
 use nital_glass::stepping::Shearing;
+use nital_glass::{Glass, Verification};
 use nital_sim::Potential;
 
 use crate::figure::{Figure, Series, Style};
 use crate::palette::{BLUE, GREY, RED};
-use crate::scene::{Shot, Target};
+use crate::scene::{Focus, Shot, Target};
 use crate::simulation::credit;
 use crate::{Report, Scene, TextTable, counted, grouped};
 pub use learning::learning;
@@ -24,12 +24,41 @@ fn part(title: String, finding: Vec<String>, methods: Vec<String>) -> Report {
     Report { title, finding, methods, citations: vec![PAPER], ..Report::default() }
 }
 
-/// Centres the view on an atom.
-fn target(frame: &Frame, atom: usize) -> Option<Target> {
-    Some(Target { shot: 0, place: Some(frame.cell?.wrapper()(&frame.positions[atom])) })
+/// What the page calls the [`INDICATORS`], in their order.
+const PLAIN_NAMES: [&str; INDICATORS.len()] = [
+    "number of neighbours",
+    "atomic volume",
+    "fivefold symmetry",
+    "anisotropy of the cage",
+    "pair entropy",
+    "potential energy",
+    "pressure",
+    "von Mises stress",
+    "bulk modulus",
+    "shear modulus",
+    "share in the soft modes",
+    "vibrational displacement",
+    "flexibility volume",
+];
+/// A click on a spot or an event shows so many Å around its atom, which is two shells.
+const AROUND_ATOM: f64 = 6.0;
+
+/// Singles out the surroundings of an atom.
+fn target(frame: &Frame, atom: usize, what: String) -> Option<Target> {
+    let name = format!("{what}, around atom {}", frame.ids[atom]);
+    let place = frame.cell?.wrapper()(&frame.positions[atom]);
+    Some(Target {
+        focus: Some(Focus { name, place, group: None, radius: AROUND_ATOM }),
+        ..Target::default()
+    })
 }
 
+/// The plain name of an indicator, with its unit.
 fn with_unit(name: &str, unit: &str) -> String {
+    let name = INDICATORS
+        .iter()
+        .position(|known| known.0 == name)
+        .map_or(name, |index| PLAIN_NAMES[index]);
     if unit.is_empty() { name.to_owned() } else { format!("{name} ({unit})") }
 }
 
@@ -167,7 +196,13 @@ pub fn shear(source: &str, potential: &Potential, frame: &Frame, shearing: &Shea
         &["strain", "stress drop (MPa)", "highest D²min (Å²)", "top five atoms"],
         shearing.events.iter().map(row),
     );
-    table.targets = shearing.events.iter().map(|event| target(frame, event.top[0])).collect();
+    table.targets = shearing
+        .events
+        .iter()
+        .map(|event| {
+            target(frame, event.top[0], format!("The event at a strain of {}", event.strain))
+        })
+        .collect();
     let d2min: Vec<f64> = shearing.d2min.iter().map(|&value| value.into()).collect();
     let method = format!(
         "The sample is sheared and minimised in turn. An event is a fall of the stress between consecutive multiples of the strain step. {}",
@@ -195,7 +230,7 @@ fn histogram(name: &str, label: &str, values: &[f64]) -> Figure {
     Figure::new(
         format!("histogram_{name}"),
         [label, "atoms"],
-        format!("The distribution of {name}."),
+        format!("The distribution of the {}.", with_unit(name, "")),
     )
     .with([Series::new("", Style::Line, BLUE, steps)])
 }
@@ -254,6 +289,7 @@ struct SoftnessMap<'a> {
     /// The softest atom of each soft spot, softest first.
     pub spots: &'a [usize],
     pub event: Option<&'a Shearing>,
+    pub verification: Option<&'a Verification>,
 }
 
 impl SoftnessMap<'_> {
@@ -282,25 +318,33 @@ impl SoftnessMap<'_> {
             &["rank", "softest atom", "softness", "x (Å)", "y (Å)", "z (Å)"],
             (1..).zip(self.spots).map(row),
         );
-        table.targets = self.spots.iter().map(|&atom| target(self.frame, atom)).collect();
+        table.targets = (1..)
+            .zip(self.spots)
+            .map(|(rank, &atom)| target(self.frame, atom, format!("Soft spot {rank}")))
+            .collect();
         let (first, at) = (self.frame.ids[self.spots[0]], place(self.spots[0]));
         let mut finding = vec![format!(
             "The glass is likeliest to yield first around atom {first}, at ({:.1}, {:.1}, {:.1}) Å.",
             at.x, at.y, at.z
         )];
-        if let Some(shearing) = self.event {
-            let rank = 1 + self
-                .softness
-                .iter()
-                .filter(|&&other| other > self.softness[shearing.events[0].top[0]])
-                .count();
-            finding.extend([
-                first_event(shearing, self.frame),
-                format!(
-                    "That atom ranks {rank} of {} in softness.",
-                    grouped(self.frame.len() as u64)
+        if let Some((shearing, verification)) = self.event.zip(self.verification) {
+            let Verification { rank, distance, hit_by_spot, .. } = verification;
+            let verdict = match hit_by_spot {
+                Some(1) => format!(
+                    "The prediction hit: that is {distance:.1} Å from the atom that then moved most."
                 ),
-            ]);
+                Some(spot) => format!(
+                    "The prediction missed by {distance:.1} Å; the event came at soft spot {spot}."
+                ),
+                None => format!(
+                    "The prediction missed by {distance:.1} Å, and so did the other soft spots."
+                ),
+            };
+            let ranking = format!(
+                "That atom ranks {rank} of {} in softness.",
+                grouped(self.frame.len() as u64)
+            );
+            finding.extend([verdict, first_event(shearing, self.frame), ranking]);
         }
         let method = format!(
             "Softness comes from the undeformed configuration alone, by a model trained on {trained_on}. {}",
@@ -329,6 +373,7 @@ pub fn prediction(source: &str, potential: &Potential, found: &nital_glass::Pred
         softness: &found.softness,
         spots: &spots,
         event: found.shearing.as_ref(),
+        verification: found.verification.as_ref(),
     };
     map.report(source, potential, &found.model_trained_on)
 }

@@ -4,9 +4,9 @@ use nital_nano::Particle;
 use nital_nano::families::{ClusterScore, Clustering, Families, Family};
 
 use super::{part, particle_scene};
-use crate::figure::{Figure, Series, Style};
+use crate::figure::{Band, Figure, Series, Style};
 use crate::page::Thumbnail;
-use crate::palette::{self, BLUE, GREY, INK};
+use crate::palette::{self, BLUE, Color, GREY, INK};
 use crate::scene::Still;
 use crate::{Report, Scene, TextTable, counted};
 
@@ -26,16 +26,49 @@ fn along(
     all
 }
 
-/// The numbers of atoms of `element` at which the family changes.
-pub fn boundaries(element: &str, particles: &[Particle], families: &Families) -> Vec<f64> {
-    along(element, particles, families)
-        .windows(2)
-        .filter(|pair| pair[0].1 != pair[1].1)
-        .map(|pair| (pair[0].0 + pair[1].0) as f64 / 2.0)
-        .collect()
+/// Which clustering it is. A study's page has all three, so each has numbers and colours of its own.
+#[derive(Clone, Copy)]
+pub enum Kind {
+    /// The only one on its page, or that of a study's compositions.
+    Main,
+    Isomers,
+    /// The isomers without the energy cutoff.
+    AllIsomers,
 }
 
-fn map(name: String, particles: &[Particle], families: &Families, scene: &Scene) -> Figure {
+impl Kind {
+    /// What the names of its files begin with.
+    fn prefix(self) -> &'static str {
+        ["", "isomer_", "all_isomer_"][self as usize]
+    }
+
+    /// That of the family with this index.
+    pub fn name(self, index: usize) -> String {
+        format!("{}{}", ["", "I", "A"][self as usize], index + 1)
+    }
+
+    pub fn color(self, index: usize) -> Color {
+        [palette::color, palette::other_color, palette::scattered][self as usize](index)
+    }
+}
+
+/// The ranges of the number of atoms of `element` that are of one family.
+pub fn bands(element: &str, particles: &[Particle], families: &Families) -> Vec<Band> {
+    let order = along(element, particles, families);
+    let runs: Vec<&[(usize, Option<usize>)]> = order.chunk_by(|a, b| a.1 == b.1).collect();
+    let border = |before: usize| match runs.get(before..before + 2) {
+        Some([first, second]) => (first[first.len() - 1].0 + second[0].0) as f64 / 2.0,
+        _ => f64::INFINITY,
+    };
+    let band = |index: usize| {
+        let family = runs[index][0].1?;
+        let range = [index.checked_sub(1).map_or(f64::NEG_INFINITY, border), border(index)];
+        Some(Band { range, label: Kind::Main.name(family), color: Kind::Main.color(family) })
+    };
+    (0..runs.len()).filter_map(band).collect()
+}
+
+fn map(kind: Kind, particles: &[Particle], families: &Families, scene: &Scene) -> Figure {
     let place = |[axial, twin, _]: [f64; 3]| [twin, axial];
     let members = |label: Option<usize>| {
         let own = particles.iter().zip(&families.labels).filter(move |pair| *pair.1 == label);
@@ -49,9 +82,9 @@ fn map(name: String, particles: &[Particle], families: &Families, scene: &Scene)
     );
     series.extend((0..families.k).map(|index| {
         Series::new(
-            format!("family {}", index + 1),
+            format!("family {}", kind.name(index)),
             Style::Points,
-            palette::color(index),
+            kind.color(index),
             members(Some(index)),
         )
     }));
@@ -83,17 +116,29 @@ fn map(name: String, particles: &[Particle], families: &Families, scene: &Scene)
         let [x, y] = place(particles[number].morphology.signatures.fractions());
         (x, Some(y))
     });
-    Figure::new(name, ["422 fraction", "555 fraction"], caption).with(series).linked(links)
+    Figure::new(format!("{}family_map", kind.prefix()), ["422 fraction", "555 fraction"], caption)
+        .with(series)
+        .linked(links)
 }
 
-/// `prefix` begins the names of its files. Ranges of composition count the atoms of `element`.
 pub fn families(
     source: &str,
-    prefix: &str,
+    element: Option<&str>,
+    particles: &[Particle],
+    found: &Families,
+) -> Report {
+    families_of(Kind::Main, source, element, particles, found)
+}
+
+/// Ranges of composition count the atoms of `element`.
+pub(super) fn families_of(
+    kind: Kind,
+    source: &str,
     element: Option<&str>,
     particles: &[Particle],
     families: &Families,
 ) -> Report {
+    let prefix = kind.prefix();
     let isomers = particles.iter().all(|particle| particle.formula == particles[0].formula);
     let first = particles.iter().map(|particle| particle.formula.symbols[0].as_str()).min();
     let element = element.or(first).unwrap_or_default();
@@ -118,7 +163,7 @@ pub fn families(
     };
     let row = |family: &Family| {
         vec![
-            family.id.to_string(),
+            kind.name(family.id - 1),
             family.count.to_string(),
             family.describe(),
             family.ordering.name().to_owned(),
@@ -139,9 +184,20 @@ pub fn families(
     );
     let representatives: Vec<usize> =
         families.families.iter().map(|family| family.representative).collect();
-    let scene = particle_scene(particles.iter().map(|particle| &particle.frame), &representatives);
+    let mut scene =
+        particle_scene(particles.iter().map(|particle| &particle.frame), &representatives);
+    for shot in scene.shots.iter_mut().filter(|_| !matches!(kind, Kind::AllIsomers)) {
+        shot.note = match families.labels[shot.number] {
+            Some(index) => format!(
+                "It is in family {} of the {what}: {}.",
+                kind.name(index),
+                families.families[index].describe()
+            ),
+            None => "It is above the energy cutoff, and in no family.".to_owned(),
+        };
+    }
     table.targets = representatives.iter().map(|&number| scene.target(number)).collect();
-    table.colors = (0..families.k).map(palette::color).collect();
+    table.colors = (0..families.k).map(|index| kind.color(index)).collect();
     let subset = |subset: &nital_nano::families::Subset| {
         vec![
             subset.signatures.clone(),
@@ -170,7 +226,7 @@ pub fn families(
         (!points.is_empty()).then(|| figure.with([Series::new("", Style::Dotted, BLUE, points)]))
     };
     let figures = [
-        Some(map(format!("{prefix}family_map"), particles, families, &scene)),
+        Some(map(kind, particles, families, &scene)),
         score("silhouette", "silhouette", |score| score.silhouette),
         score("bic", "BIC", |score| score.bic),
     ];
@@ -178,7 +234,7 @@ pub fn families(
         let particle = &particles[family.representative];
         let caption = format!(
             "Family {} of the {what}: {}, {}, {}.",
-            family.id,
+            kind.name(family.id - 1),
             particle.formula,
             family.describe(),
             particle.morphology.ordering.name()

@@ -8,12 +8,13 @@ use nital_nano::harmonic::Superposition;
 use nital_nano::regression::Fit;
 use nital_nano::search::{Best, Search, mixing_energies};
 
-use crate::figure::{Figure, Series, Style};
+use crate::figure::{Band, Figure, Series, Style};
 use crate::palette::{self, BLUE, RED};
 use crate::scene::{ATOM, ROOM, Shot};
 use crate::simulation::credit;
 use crate::{Report, Scene, TextTable, counted, grouped};
-pub use families::{boundaries, families};
+pub use families::families;
+use families::{Kind, bands, families_of};
 
 const PAPER: &str =
     "Roncaglia, Rapetti and Ferrando, on regression and clustering of AgCu nanoalloys";
@@ -125,8 +126,12 @@ fn composition_axis(element: &str) -> String {
     format!("{element} atoms, m")
 }
 
-/// `marks` are the compositions at which the family changes, if they are known.
-pub fn sweep(search: &Search, best: &[Best], marks: Vec<f64>) -> Report {
+pub fn sweep(search: &Search, best: &[Best]) -> Report {
+    sweep_with(search, best, Vec::new())
+}
+
+/// The `bands` are those of the families, if they are known.
+fn sweep_with(search: &Search, best: &[Best], bands: Vec<Band>) -> Report {
     let (elements, rounds) = (&search.potential().elements, search.history.len() as u64);
     let points: Vec<(f64, f64)> =
         best.iter().map(|best| (best.counts[0] as f64, best.energy)).collect();
@@ -148,7 +153,7 @@ pub fn sweep(search: &Search, best: &[Best], marks: Vec<f64>) -> Report {
         ),
     ];
     let scene = particle_scene(best.iter().map(|best| &best.frame), &[deepest]);
-    let borders = if marks.is_empty() { "" } else { " Lines mark where the family changes." };
+    let borders = if bands.is_empty() { "" } else { " Each band is a family, with its number." };
     let curve = Series::new(
         "",
         Style::Dotted,
@@ -171,7 +176,7 @@ pub fn sweep(search: &Search, best: &[Best], marks: Vec<f64>) -> Report {
         BLUE,
         (1..).zip(&search.history).map(|(round, energies)| [f64::from(round), unsettled(energies)]),
     );
-    let figures = vec![
+    let mut figures = vec![
         Figure::new(
             "mixing",
             [&axis, MIXING],
@@ -180,7 +185,6 @@ pub fn sweep(search: &Search, best: &[Best], marks: Vec<f64>) -> Report {
             ),
         )
         .with([curve])
-        .marked(marks)
         .linked(scene.links(|index| (points[index].0, Some(mixing[index])))),
         Figure::new(
             "found_in_round",
@@ -195,6 +199,7 @@ pub fn sweep(search: &Search, best: &[Best], marks: Vec<f64>) -> Report {
         )
         .with([settling]),
     ];
+    figures[0].bands = bands;
 
     let title = format!("{} nanoalloys of {} atoms", elements.join("-"), best[0].frame.len());
     Report { figures, scene: Some(scene), ..part(title, finding, effort(search)) }
@@ -252,14 +257,14 @@ pub fn fit(source: &str, element: &str, fit: &Fit) -> Report {
 }
 
 /// The probability of each family against temperature.
-pub(crate) fn probabilities(name: String, thermo: &Superposition) -> Figure {
+fn probabilities(name: String, thermo: &Superposition) -> Figure {
     let series = thermo.families.families.iter().enumerate().map(|(index, family)| {
         let points =
             thermo.probabilities.iter().map(|(temperature, shares)| [*temperature, shares[index]]);
         Series::new(
-            format!("{} {}", family.id, family.describe()),
+            format!("{} {}", Kind::Isomers.name(index), family.describe()),
             Style::Line,
-            palette::color(index),
+            Kind::Isomers.color(index),
             points,
         )
     });
@@ -286,7 +291,7 @@ pub fn thermo(
         let family = &thermo.families.families[index];
         format!(
             "From {from} to {to} K the most probable family of {formula} is {}, {}.",
-            family.id,
+            Kind::Isomers.name(index),
             family.describe()
         )
     };
@@ -305,24 +310,24 @@ pub fn thermo(
         .iter()
         .map(|other| probabilities(format!("probabilities/{}", other.particles[0].formula), other))
         .collect();
-    report.join(families("", "isomer_", None, &thermo.particles, &thermo.families))
+    report.join(families_of(Kind::Isomers, "", None, &thermo.particles, &thermo.families))
 }
 
 /// The report of `nano study`, which joins those of its parts.
 pub fn study(result: &nital_nano::StudyResult) -> Report {
     let Some(analysis) = &result.analysis else {
-        return sweep(&result.search, &result.sweep.best, Vec::new());
+        return sweep(&result.search, &result.sweep.best);
     };
     let potential = result.search.potential();
     let element = &potential.elements[0];
     let nital_nano::FamilyResult { particles, families: found } = &analysis.compositions;
     let mut report =
-        sweep(&result.search, &result.sweep.best, boundaries(element, particles, found))
-            .join(families("", "", Some(element), particles, found));
+        sweep_with(&result.search, &result.sweep.best, bands(element, particles, found))
+            .join(families("", Some(element), particles, found));
     if let Some(regression) = &analysis.fit {
         report = report.join(fit("", element, regression));
     }
     let uncut =
-        families("", "all_isomer_", None, &analysis.isomers.particles, &analysis.all_isomers);
+        families_of(Kind::AllIsomers, "", None, &analysis.isomers.particles, &analysis.all_isomers);
     report.join(thermo(potential, &analysis.isomers, &analysis.others)).with_figures_of(uncut)
 }

@@ -11,7 +11,6 @@ use crate::figure::Figure;
 use crate::scene::{Scene, Still, Target};
 pub use table::TextTable;
 
-const THUMBNAIL: [u32; 2] = [640, 320];
 /// The most figures that stand beside the 3D view.
 const BESIDE: usize = 2;
 
@@ -21,6 +20,8 @@ pub struct Report {
     /// The finding, in a few plain sentences.
     pub finding: Vec<String>,
     pub(crate) scene: Option<Scene>,
+    /// It stands beside the 3D view, above any figure.
+    pub(crate) picture: Option<Thumbnail>,
     pub(crate) gallery: Vec<Thumbnail>,
     pub(crate) figures: Vec<Figure>,
     /// Figures that are folded away at first.
@@ -69,8 +70,8 @@ fn show_figure(figure: &Figure) -> Shown {
 }
 
 fn show_thumbnail(Thumbnail { name, caption, still, target }: &Thumbnail) -> Shown {
-    let picture = still.render(THUMBNAIL, 0).to_png();
-    let markup = html! { figure data-target=[target.map(|target| target.to_json())] {
+    let picture = still.to_png();
+    let markup = html! { figure data-target=[target.as_ref().map(Target::to_json)] {
         img src=(data_url("png", &picture)) alt=(caption);
         figcaption { (caption) }
     } };
@@ -121,22 +122,28 @@ impl Report {
     /// The figures, and last the page.
     pub fn files(&self, command: &str) -> Files {
         let mut figures: Vec<&Figure> = self.figures.iter().collect();
-        let mut beside: Vec<&Figure> =
-            figures.extract_if(.., |figure| !figure.links.is_empty()).take(BESIDE).collect();
-        if beside.is_empty() && self.scene.is_some() && !figures.is_empty() {
-            beside.push(figures.remove(0));
+        let room =
+            if self.scene.is_some() { BESIDE - usize::from(self.picture.is_some()) } else { 0 };
+        let is_linked = |figure: &mut &Figure| !figure.links.is_empty() && !figure.is_minor;
+        let mut beside: Vec<&Figure> = figures.extract_if(.., is_linked).take(room).collect();
+        if beside.is_empty() {
+            beside.extend(figures.extract_if(.., |figure| !figure.is_minor).take(room.min(1)));
         }
         let groups = [beside, figures, self.appendix.iter().collect()];
-        let ((scene, gallery), [beside, figures, appendix]) = rayon::join(
+        let ((scene, (mut picture, gallery)), [mut beside, figures, appendix]) = rayon::join(
             || {
-                (
-                    self.scene.iter().map(viewer::show).collect(),
-                    self.gallery.par_iter().map(show_thumbnail).collect(),
-                )
+                let thumbnails = || -> (Vec<Shown>, Vec<Shown>) {
+                    (
+                        self.picture.iter().map(show_thumbnail).collect(),
+                        self.gallery.par_iter().map(show_thumbnail).collect(),
+                    )
+                };
+                rayon::join(|| self.scene.iter().map(viewer::show).collect(), thumbnails)
             },
             || groups.map(|group| group.into_par_iter().map(show_figure).collect()),
         );
-        let parts: [Vec<Shown>; 5] = [scene, beside, gallery, figures, appendix];
+        picture.append(&mut beside);
+        let parts: [Vec<Shown>; 5] = [scene, picture, gallery, figures, appendix];
         let page =
             ("report.html".to_owned(), self.to_html(command, &parts).into_string().into_bytes());
         parts.into_iter().flatten().flat_map(|shown| shown.1).chain([page]).collect()

@@ -11,6 +11,9 @@ pub const SCRIPT: &str = concat!(
     include_str!("../../assets/renderer.js"),
     include_str!("../../assets/camera.js"),
     include_str!("../../assets/shot.js"),
+    include_str!("../../assets/focus.js"),
+    include_str!("../../assets/legend.js"),
+    include_str!("../../assets/picture.js"),
     include_str!("../../assets/viewer.js"),
     include_str!("../../assets/page.js"),
 );
@@ -31,26 +34,33 @@ pub fn show(scene: &Scene) -> Shown {
         div.screen {
             canvas tabindex="0" role="img" aria-label=(scene.caption) {}
             svg #axes viewBox="-36 -36 72 72" { @for name in ["x", "y", "z"] { g { path {} text { (name) } } } }
-            div #details hidden {}
+            div #ruler {}
+            div #ring hidden {}
+            p #remark {}
+            div #focus hidden { b #focus-name {} button #all-button { "Show all" } }
         }
+        // Without `autocomplete`, a browser's Back would restore the controls and not the view.
         div.controls {
-            div #legend {}
+            div.row.frames hidden[scene.shots.len() < 2] {
+                button #play-button { "Play" }
+                label.wide { (scene.noun) input #shot type="range" min="0" max=(scene.shots.len() - 1) value=(scene.first) autocomplete="off"; }
+            }
             div.row #scale {
                 span.bar { span #low {} i style={ "background:linear-gradient(to right," (ramp) ")" } {} span #high {} }
-                label.wide { "Hide below" input #threshold type="range" min="0" max="1" step="0.001" value=(scene.hidden_share); span #least {} }
-            }
-            div.row hidden[scene.shots.len() < 2] {
-                label.wide { (scene.noun) input #shot type="range" min="0" max=(scene.shots.len() - 1) value=(scene.first); }
+                label.wide { "Hide below" input #threshold type="range" min="0" max="1" step="0.001" value=(scene.hidden_share) autocomplete="off"; span #least {} }
             }
             div.row {
-                label { "Colour by" select #layer {} }
+                label { "Colour by" select #layer autocomplete="off" {} }
                 label {
-                    "Slice" select #slice { @for (value, name) in SLICES { option value=(value) { (name) } } }
-                    input #depth type="range" min="0" max="1" step="0.005" value="0.5" aria-label="Depth of the slice";
+                    "Slice" select #slice autocomplete="off" { @for (value, name) in SLICES { option value=(value) { (name) } } }
+                    input #depth type="range" min="0" max="1" step="0.005" value="0.5" aria-label="Depth of the slice" autocomplete="off";
                 }
+                label { input #clear type="checkbox" checked autocomplete="off"; "See-through" }
                 button #reset-button { "Reset view" }
                 button #save-button { "Save as PNG" }
             }
+            div #details hidden {}
+            div #legend {}
         }
         figcaption {
             span #shot-label { (first.label) @if !first.label.is_empty() { ". " } (first.note) } " " (scene.caption)

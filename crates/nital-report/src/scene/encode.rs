@@ -4,17 +4,29 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use nital_core::Vector;
 use serde_json::{Value, json};
 
-use super::{Layer, MARKED, Scene, Shot, bounds, view};
+use super::lines::{LineRod, RADII};
+use super::{Layer, MARKED, MARKED_NAME, Scene, Shot, bounds, view};
 use crate::palette::RAMP;
 
 fn pack<const N: usize>(items: impl Iterator<Item = [u8; N]>) -> String {
     BASE64_STANDARD.encode(items.collect::<Vec<_>>().as_flattened())
 }
 
-fn encode(shot: &Shot) -> Value {
+/// `keys` are the distinct ones of all layers of grains.
+fn encode(shot: &Shot, keys: &[&String]) -> Value {
     let edges = shot.edges();
+    let rods = &shot.lines.rods;
+    let ends: Vec<Vector> = rods.iter().flat_map(|rod| rod.ends).collect();
+    let of_rods = |value: fn(&LineRod) -> u8| pack(rods.iter().map(|rod| [value(rod)]));
+    // The periods of the cell and their reciprocals, by which the parts of a defect are brought together.
+    let periods = shot.cell.iter().flat_map(|cell| {
+        let axes = (0..3).filter(|&axis| cell.periodic[axis]);
+        axes.map(|axis| {
+            [cell.vectors.column(axis).into_owned(), cell.inverse().row(axis).transpose()]
+        })
+    });
     let (low, high) =
-        bounds(shot.positions.iter().chain(&shot.lines.beads).chain(edges.as_flattened()).copied());
+        bounds(shot.positions.iter().chain(&ends).chain(edges.as_flattened()).copied());
     let (center, half) = ((low + high) / 2.0, ((high - low) / 2.0).add_scalar(1e-6));
     let steps =
         |position: &Vector| <[f64; 3]>::from((position - center).component_div(&half) * 32767.0);
@@ -29,6 +41,13 @@ fn encode(shot: &Shot) -> Value {
         Layer::Values(values) => {
             json!({"name": name, "values": pack(values.iter().map(|value| value.to_le_bytes()))})
         }
+        Layer::Grains { ids, colors, size, key } => json!({
+            "name": name,
+            "values": pack(ids.iter().map(|id| id.to_le_bytes())),
+            "colors": BASE64_STANDARD.encode(colors.as_flattened()),
+            "size": size,
+            "key": keys.iter().position(|known| *known == key),
+        }),
     };
     json!({
         "label": shot.label,
@@ -40,10 +59,15 @@ fn encode(shot: &Shot) -> Value {
         "lines": {
             "name": "lines",
             "legend": shot.lines.legend,
-            "positions": packed(&shot.lines.beads),
-            "values": BASE64_STANDARD.encode(&shot.lines.codes),
+            "radius": shot.lines.radius,
+            "ends": packed(&ends),
+            "values": of_rods(|rod| rod.code),
+            "kinds": of_rods(|rod| rod.kind as u8),
+            "groups": of_rods(|rod| rod.group),
         },
-        "unfilteredLayer": shot.unfiltered_layer,
+        "groups": BASE64_STANDARD.encode(&shot.groups),
+        "periods": periods.collect::<Vec<_>>(),
+        "remark": shot.remark,
         "wideIds": is_wide,
         "ids": if is_wide {
             pack(shot.ids.iter().map(|id| id.to_le_bytes()))
@@ -57,14 +81,24 @@ fn encode(shot: &Shot) -> Value {
 
 impl Scene {
     pub fn to_json(&self) -> String {
+        let layers = self.shots.iter().flat_map(|shot| &shot.layers);
+        let mut keys: Vec<&String> = (layers.map(|(_, layer)| layer))
+            .filter_map(
+                |layer| if let Layer::Grains { key, .. } = layer { Some(key) } else { None },
+            )
+            .collect();
+        keys.sort_unstable();
+        keys.dedup();
         let mut scene = json!({
+            "keys": keys,
+            "radii": RADII,
             "radius": self.radius,
             "first": self.first,
             "view": view().transpose().data.0,
             "ramp": RAMP,
-            "marked": MARKED,
+            "marked": {"name": MARKED_NAME, "color": MARKED},
         });
-        scene["shots"] = self.shots.iter().map(encode).collect();
+        scene["shots"] = self.shots.iter().map(|shot| encode(shot, &keys)).collect();
         scene.to_string()
     }
 }

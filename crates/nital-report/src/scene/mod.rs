@@ -1,8 +1,10 @@
 //! Atoms to be drawn as spheres, and the ways to colour them.
 
+mod canvas;
 mod encode;
 mod key;
 mod lines;
+mod orientation_key;
 mod still;
 
 use nital_core::neighbors::{NeighborSearch, Query};
@@ -12,7 +14,10 @@ use serde::Serialize;
 use crate::figure::Link;
 use crate::grouped;
 use crate::palette::{self, Color};
-pub use lines::{BEAD, Lines};
+use canvas::Rod;
+pub use key::Key;
+pub use lines::{Line, Lines, ROD};
+pub use orientation_key::{orientation_color, orientation_key};
 pub use still::Still;
 
 /// The bytes of atoms in one scene, which with base64 and the pictures keeps a page under 10 MB.
@@ -25,6 +30,23 @@ pub struct Legend {
     pub name: String,
     pub color: Color,
     pub visible: bool,
+    /// `None` for solid spheres.
+    pub haze: Option<Haze>,
+}
+
+/// Atoms that one sees through are soft discs, which overlap into a veil.
+#[derive(Clone, Copy, Serialize)]
+pub struct Haze {
+    /// At the middle of a disc.
+    pub opacity: f64,
+    /// Its radius, in those of an atom.
+    pub size: f64,
+}
+
+impl Legend {
+    pub fn solid(name: impl Into<String>, color: Color) -> Legend {
+        Legend { name: name.into(), color, visible: true, haze: None }
+    }
 }
 
 /// One way to colour the atoms.
@@ -35,6 +57,14 @@ pub enum Layer {
         codes: Vec<u8>,
     },
     Values(Vec<f32>),
+    /// Each atom's grain, and the colours of those from 0 up. It shows all atoms, whatever the first
+    /// layer hides, at `size` times their radius. The `key` is an SVG document.
+    Grains {
+        ids: Vec<u16>,
+        colors: Vec<Color>,
+        size: f64,
+        key: String,
+    },
 }
 
 /// One configuration.
@@ -48,13 +78,15 @@ pub struct Shot {
     pub ids: Vec<i64>,
     /// Named, with their units. The first is shown at first.
     pub layers: Vec<(String, Layer)>,
-    /// The name of a layer that shows all atoms, whatever the first one hides.
-    pub unfiltered_layer: Option<&'static str>,
+    /// For each atom the group that a [`Target`] can single out, or 0. It may be empty.
+    pub groups: Vec<u8>,
     pub lines: Lines,
-    /// Atoms that always show, in their own colour.
+    /// Atoms that always show, in a colour of their own.
     pub marked: Vec<usize>,
     /// What the shot leaves out.
     pub note: String,
+    /// What to say over a view that has nothing solid to show.
+    pub remark: &'static str,
 }
 
 pub struct Scene {
@@ -70,23 +102,36 @@ pub struct Scene {
     pub hidden_share: f64,
 }
 
-/// What a click shows: a shot, and perhaps a point in it to centre.
-#[derive(Clone, Copy)]
+/// What a click shows: a shot, and perhaps one of its layers or one thing in it.
+#[derive(Clone, Default, Serialize)]
 pub struct Target {
     pub shot: usize,
-    pub place: Option<Vector>,
+    pub layer: Option<&'static str>,
+    pub focus: Option<Focus>,
+}
+
+/// A thing that the view names, marks and zooms in on, while the rest fades.
+#[derive(Clone, Serialize)]
+pub struct Focus {
+    pub name: String,
+    pub place: Vector,
+    /// It is this group of atoms and lines, or without one all that is within `radius` Å.
+    pub group: Option<u8>,
+    pub radius: f64,
 }
 
 impl Target {
-    pub fn to_json(self) -> String {
-        serde_json::json!([self.shot, self.place]).to_string()
+    pub fn to_json(&self) -> String {
+        serde_json::json!(self).to_string()
     }
 }
 
+/// The colour of marked atoms, and what the legend calls them.
 const MARKED: Color = [213, 0, 60];
+const MARKED_NAME: &str = "moved most in the first event";
 
 /// The rows are right, up and towards the eye, which looks from above and to the side.
-fn view() -> Matrix {
+pub fn view() -> Matrix {
     let eye = Vector::new(0.5, -1.0, 0.42).normalize();
     let right = Vector::z().cross(&eye).normalize();
     Matrix::from_columns(&[right, eye.cross(&right), eye]).transpose()
@@ -114,7 +159,8 @@ impl Shot {
             positions: rows.iter().map(place).collect(),
             ids: rows.iter().map(|&row| frame.ids[row]).collect(),
             layers: Vec::new(),
-            unfiltered_layer: None,
+            groups: Vec::new(),
+            remark: "",
             lines: Lines::default(),
             marked: Vec::new(),
             note: String::new(),
@@ -146,7 +192,7 @@ impl Shot {
         let present = frame.present_types();
         let entry = |&number: &u32| {
             let name = frame.element_of(number).map_or(format!("type {number}"), str::to_owned);
-            Legend { color: palette::of_element(&name), name, visible: true }
+            Legend::solid(&name, palette::of_element(&name))
         };
         let code = |&row: &usize| {
             present.partition_point(|&other| other < frame.types[row]).min(255) as u8
@@ -168,51 +214,67 @@ impl Shot {
 
     /// The twelve edges of the cell, if there is one.
     fn edges(&self) -> Vec<[Vector; 2]> {
-        let Some(cell) = self.cell else { return Vec::new() };
-        let corner = |bits: usize| {
-            cell.origin + cell.vectors * Vector::from_fn(|axis, _| (bits >> axis & 1) as f64)
-        };
-        let from = |bits: usize| {
-            [1, 2, 4]
-                .into_iter()
-                .filter(move |axis| bits & axis == 0)
-                .map(move |axis| [corner(bits), corner(bits | axis)])
-        };
-        (0..8).flat_map(from).collect()
+        self.cell.as_ref().map_or(Vec::new(), edges_of)
     }
 
-    /// The atoms that show in the first layer and the beads of the lines, with their colours.
-    fn visible(&self, hidden_share: f64) -> Vec<(Vector, Color)> {
-        let mut colors: Vec<Option<Color>> = match &self.layers[0].1 {
-            Layer::Classes { legend, codes } => codes
-                .iter()
-                .map(|&code| &legend[usize::from(code)])
-                .map(|entry| entry.visible.then_some(entry.color))
-                .collect(),
+    /// How each atom looks in the first layer, if it shows.
+    fn looks(&self, hidden_share: f64) -> Vec<Option<(Color, Option<Haze>)>> {
+        let mut looks: Vec<_> = match &self.layers[0].1 {
+            Layer::Classes { legend, codes } => {
+                let entries = codes.iter().map(|&code| &legend[usize::from(code)]);
+                entries.map(|entry| entry.visible.then_some((entry.color, entry.haze))).collect()
+            }
             Layer::Values(values) => {
                 let mut sorted = values.clone();
                 sorted.sort_by(f32::total_cmp);
                 let [low, least, high] = [0.0, hidden_share, 1.0]
                     .map(|share| sorted[((sorted.len() - 1) as f64 * share) as usize]);
-                values
-                    .iter()
-                    .map(|&value| {
-                        (value >= least)
-                            .then(|| palette::ramp(f64::from((value - low) / (high - low))))
-                    })
-                    .collect()
+                let color = |value: f32| palette::ramp(f64::from((value - low) / (high - low)));
+                values.iter().map(|&value| (value >= least).then(|| (color(value), None))).collect()
+            }
+            Layer::Grains { ids, colors, .. } => {
+                ids.iter().map(|&id| Some((colors[usize::from(id)], None))).collect()
             }
         };
-        self.marked.iter().for_each(|&atom| colors[atom] = Some(MARKED));
-        let Lines { legend, beads, codes } = &self.lines;
-        let line_colors = codes.iter().map(|&code| legend[usize::from(code)].color);
+        self.marked.iter().for_each(|&atom| looks[atom] = Some((MARKED, None)));
+        looks
+    }
+
+    /// The atoms that show in the first layer, and the lines.
+    fn rods(&self, hidden_share: f64, radius: f64) -> Vec<Rod> {
+        let atom = |(&position, look): (&Vector, Option<(Color, Option<Haze>)>)| {
+            let (color, haze) = look?;
+            let size = haze.map_or(1.0, |haze| haze.size);
+            Some(Rod {
+                opacity: haze.map(|haze| haze.opacity),
+                ..Rod::sphere(position, radius * size, color)
+            })
+        };
+        let Lines { legend, rods, radius } = &self.lines;
+        let line = |rod: &lines::LineRod| Rod {
+            ends: rod.ends,
+            radii: lines::RADII[rod.kind as usize].map(|share| share * radius),
+            color: legend[usize::from(rod.code)].color,
+            opacity: None,
+        };
         self.positions
             .iter()
-            .zip(colors)
-            .filter_map(|(position, color)| Some((*position, color?)))
-            .chain(beads.iter().copied().zip(line_colors))
+            .zip(self.looks(hidden_share))
+            .filter_map(atom)
+            .chain(rods.iter().map(line))
             .collect()
     }
+}
+
+fn edges_of(cell: &Cell) -> Vec<[Vector; 2]> {
+    let corner = |bits: usize| {
+        cell.origin + cell.vectors * Vector::from_fn(|axis, _| (bits >> axis & 1) as f64)
+    };
+    let from = |bits: usize| {
+        let axes = [1, 2, 4].into_iter().filter(move |axis| bits & axis == 0);
+        axes.map(move |axis| [corner(bits), corner(bits | axis)])
+    };
+    (0..8).flat_map(from).collect()
 }
 
 impl Scene {
@@ -235,10 +297,8 @@ impl Scene {
 
     /// The shot of an input frame, unless that was left out.
     pub fn target(&self, number: usize) -> Option<Target> {
-        Some(Target {
-            shot: self.shots.iter().position(|shot| shot.number == number)?,
-            place: None,
-        })
+        let shot = self.shots.iter().position(|shot| shot.number == number)?;
+        Some(Target { shot, ..Target::default() })
     }
 
     /// A link to each shot from the x, and perhaps the y, that `at` gives for its frame.
@@ -251,7 +311,13 @@ impl Scene {
     pub fn absorb(&mut self, other: Scene) -> Vec<usize> {
         let place = |shot: Shot| {
             let known = self.shots.iter().position(|known| known.positions == shot.positions);
-            self.shots.extend(known.is_none().then_some(shot));
+            match known.map(|known| &mut self.shots[known]) {
+                Some(known) if !known.note.contains(&shot.note) => {
+                    known.note = format!("{} {}", known.note, shot.note)
+                }
+                Some(_) => {}
+                None => self.shots.push(shot),
+            }
             known.unwrap_or(self.shots.len() - 1)
         };
         other.shots.into_iter().map(place).collect()

@@ -1,156 +1,198 @@
-//! A picture of a scene, rendered without a browser or a GPU.
+//! A picture of a scene with its axes, scale and key, rendered without a browser or a GPU.
 
-use std::ops::Range;
-
-use nital_core::{Frame, Vector};
+use maud::{Markup, html};
+use nital_core::{Cell, Frame, Vector};
 use rayon::prelude::*;
 
+use super::canvas::{Canvas, Rod};
 use super::key::Key;
-use super::{Scene, Shot, bounds, radius_of, view};
+use super::{Scene, Shot, bounds, edges_of, radius_of, view};
+use crate::figure::tick;
 use crate::palette::Color;
-use crate::raster::Raster;
+use crate::raster::{Raster, printable};
 
-const PICTURE: [u32; 2] = [1100, 800];
-
+/// The most pixels of a scene's picture. It takes the shape of what it shows.
+const PICTURE: [u32; 2] = [1200, 1000];
+/// The least width, which the axes, the label and the scale need.
+const LEAST_WIDTH: f64 = 520.0;
+/// The pixels around the drawing, and the rows under it that hold the axes and the scale.
+const MARGIN: f64 = 8.0;
+const FOOTER: u32 = 84;
 /// The rows of pixels that one thread draws at a time.
 const BAND: usize = 100;
-
-/// A band of a picture and its depth buffer. View coordinates have x to the right, y up
-/// and z towards the eye.
-struct Canvas<'a> {
-    width: usize,
-    /// The y of its rows.
-    rows: Range<usize>,
-    depths: Vec<f32>,
-    pixels: &'a mut [[u8; 4]],
-}
-
-impl Canvas<'_> {
-    fn plot(&mut self, x: f64, y: f64, depth: f64, color: impl FnOnce() -> [u8; 3]) {
-        if x >= 0.0 && y >= 0.0 && (x as usize) < self.width && self.rows.contains(&(y as usize)) {
-            let index = (self.rows.end - 1 - y as usize) * self.width + x as usize;
-            if depth as f32 > self.depths[index] {
-                self.depths[index] = depth as f32;
-                self.pixels[index][..3].copy_from_slice(&color());
-            }
-        }
-    }
-
-    fn sphere(&mut self, center: Vector, radius: f64, color: [u8; 3], haze: f64) {
-        if center.y + radius < self.rows.start as f64 || center.y - radius > self.rows.end as f64 {
-            return;
-        }
-        let light = Vector::new(-0.35, 0.45, 0.82);
-        let span = |middle: f64| {
-            ((middle - radius) as i64..=(middle + radius) as i64).map(|pixel| pixel as f64 + 0.5)
-        };
-        for y in span(center.y) {
-            for x in span(center.x) {
-                let (u, v) = ((x - center.x) / radius, (y - center.y) / radius);
-                if u * u + v * v < 1.0 {
-                    let normal = Vector::new(u, v, (1.0 - u * u - v * v).sqrt());
-                    self.plot(x, y, center.z + radius * normal.z, || {
-                        let lit = normal.dot(&light).max(0.0);
-                        let shade = |part: u8| {
-                            (f64::from(part) * (0.35 + 0.7 * lit) + 80.0 * lit.powi(40))
-                                * (1.0 - haze)
-                                + 255.0 * haze
-                        };
-                        color.map(|part| shade(part) as u8)
-                    });
-                }
-            }
-        }
-    }
-
-    fn line(&mut self, from: Vector, to: Vector) {
-        let steps = (to - from).xy().norm().ceil().max(1.0);
-        for step in 0..=steps as usize {
-            let point = from.lerp(&to, step as f64 / steps);
-            self.plot(point.x, point.y, point.z, || [110; 3]);
-        }
-    }
-}
 
 impl Scene {
     pub fn to_png(&self) -> Vec<u8> {
         let shot = &self.shots[self.first];
-        let still = Still::of_shot(shot, self.hidden_share, self.radius);
-        let key = Key::of(shot, PICTURE[0] as usize);
-        let mut raster = still.render(PICTURE, key.height);
-        raster.draw(&key.to_svg([PICTURE[0], PICTURE[1] + key.height]), 1.0);
-        raster.to_png()
+        let label = [shot.label.as_str(), shot.remark].join("  ");
+        let rods = shot.rods(self.hidden_share, self.radius);
+        Still { rods, edges: shot.edges(), label, key: Key::of(shot), size: PICTURE }.to_png()
     }
 }
 
 pub struct Still {
-    atoms: Vec<(Vector, Color)>,
+    rods: Vec<Rod>,
     edges: Vec<[Vector; 2]>,
-    radius: f64,
+    label: String,
+    key: Key,
+    /// The most pixels of the drawing.
+    size: [u32; 2],
+}
+
+/// The largest of 1, 2 and 5 times a power of ten that is at most a length.
+fn round_length(most: f64) -> f64 {
+    let power = 10f64.powf(most.log10().floor());
+    [5.0, 2.0]
+        .into_iter()
+        .map(|factor| factor * power)
+        .find(|&length| length <= most)
+        .unwrap_or(power)
 }
 
 impl Still {
-    /// A shot in the colours of its first layer.
-    pub fn of_shot(shot: &Shot, hidden_share: f64, radius: f64) -> Still {
-        Still { atoms: shot.visible(hidden_share), edges: shot.edges(), radius }
-    }
-
     /// A cluster coloured by element, beside a copy whose near half is cut away.
     pub fn with_cutaway(frame: &Frame) -> Still {
-        let (view, center, radius) =
-            (view(), frame.positions.iter().sum::<Vector>() / frame.len() as f64, radius_of(frame));
-        let whole: Vec<_> = Shot::of_frame(frame, &[], &[])
-            .visible(0.0)
-            .into_iter()
-            .map(|(position, color)| (position - center, color))
-            .collect();
-        let shift = view.row(0).transpose()
-            * 2.1
-            * (radius + whole.iter().map(|atom| atom.0.norm()).fold(0.0, f64::max));
-        let half = whole
-            .iter()
-            .filter(|atom| (view * atom.0).z < 0.6 * radius)
-            .map(|(position, color)| (position + shift, *color));
-        Still { atoms: whole.iter().copied().chain(half).collect(), edges: Vec::new(), radius }
+        let view = view();
+        let center = frame.positions.iter().sum::<Vector>() / frame.len() as f64;
+        let radius = radius_of(frame);
+        let shot = Shot::of_frame(frame, &[], &[]);
+        let mut rods = shot.rods(0.0, radius);
+        let reach = rods.iter().map(|atom| (atom.ends[0] - center).norm()).fold(0.0, f64::max);
+        let shift = view.row(0).transpose() * 2.1 * (radius + reach);
+        let half = rods.iter().filter(|atom| (view * (atom.ends[0] - center)).z < 0.6 * radius);
+        let half: Vec<Rod> =
+            half.map(|atom| Rod::sphere(atom.ends[0] + shift, radius, atom.color)).collect();
+        rods.extend(half);
+        Still {
+            rods,
+            edges: Vec::new(),
+            label: String::new(),
+            key: Key::of(&shot),
+            size: [640, 320],
+        }
     }
 
-    /// The picture in parallel projection, with `margin` blank rows under it.
-    pub fn render(&self, [width, height]: [u32; 2], margin: u32) -> Raster {
-        let (size, mut raster) =
-            ([width as usize, height as usize], Raster::white([width, height + margin]));
+    /// All atoms of a frame but the eighth that is nearest to the eye. `cell` is the box to draw.
+    pub fn with_corner_cut(
+        frame: &Frame,
+        cell: &Cell,
+        radius: f64,
+        color_of_row: impl Fn(usize) -> Color,
+        key: Key,
+    ) -> Still {
         let view = view();
-
-        let all = self
-            .atoms
-            .iter()
-            .map(|atom| &atom.0)
-            .chain(self.edges.as_flattened())
-            .map(|point| view * point);
-        let (low, high) = bounds(all);
-        let extent = (high - low).add_scalar(2.0 * self.radius);
-        let scale = 0.96 * (size[0] as f64 / extent.x).min(size[1] as f64 / extent.y);
-        let place = |point: &Vector| {
-            (view * point - (low + high) / 2.0) * scale
-                + Vector::new(size[0] as f64, size[1] as f64, 0.0) / 2.0
-        };
-
-        // Nearest first, so that hidden pixels are never shaded.
-        let mut atoms: Vec<(Vector, &Color)> =
-            self.atoms.iter().map(|(position, color)| (place(position), color)).collect();
-        atoms.par_sort_by(|a, b| b.0.z.total_cmp(&a.0.z));
-        let bands = raster.pixels()[..size[0] * size[1]].par_chunks_mut(BAND * size[0]);
-        bands.enumerate().for_each(|(band, pixels)| {
-            let top = size[1] - band * BAND;
-            let depths = vec![f32::NEG_INFINITY; pixels.len()];
-            let mut canvas =
-                Canvas { width: size[0], rows: top.saturating_sub(BAND)..top, depths, pixels };
-            for &(center, color) in &atoms {
-                let haze = 0.3 * (0.5 - center.z / (extent.z * scale));
-                canvas.sphere(center, (self.radius * scale).max(0.8), *color, haze);
+        let edges = edges_of(cell);
+        let (low, high) = bounds(edges.as_flattened().iter().map(|corner| view * corner));
+        let middle = cell.origin + cell.vectors * Vector::repeat(0.5);
+        let eye = view.row(2).transpose();
+        // Only the nearest atom in each small square of the picture can show.
+        let side = radius.max((high - low).max() / 500.0);
+        let [columns, rows] = [0, 1].map(|axis| ((high - low)[axis] / side) as usize + 1);
+        let mut nearest = vec![(f64::NEG_INFINITY, usize::MAX, Vector::zeros()); columns * rows];
+        let wrap = frame.cell.unwrap_or(*cell).wrapper();
+        for (row, position) in frame.positions.iter().map(wrap).enumerate() {
+            let seen = (view * position - low) / side;
+            let square =
+                (seen.y as usize).min(rows - 1) * columns + (seen.x as usize).min(columns - 1);
+            if seen.z > nearest[square].0 && (position - middle).component_mul(&eye).min() < 0.0 {
+                nearest[square] = (seen.z, row, position);
             }
-            self.edges.iter().for_each(|[from, to]| canvas.line(place(from), place(to)));
-        });
+        }
+        let shown = nearest.into_iter().filter(|(depth, ..)| depth.is_finite());
+        let rods = shown
+            .map(|(_, row, position)| Rod::sphere(position, 1.25 * side, color_of_row(row)))
+            .collect();
+        Still { rods, edges, label: String::new(), key, size: [760, 560] }
+    }
 
-        raster
+    /// The axes, the label and the scale, for so many pixels to the Å.
+    fn footer(&self, width: f64, scale: f64) -> Markup {
+        let view = view();
+        let length = round_length(0.22 * width / scale);
+        let right = width - 20.0;
+        html! {
+            g transform="translate(46 52)" text-anchor="middle" {
+                @for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
+                    @let [x, y] = [view[(0, axis)], -view[(1, axis)]];
+                    line x2=(30.0 * x) y2=(30.0 * y) stroke="#444" stroke-width="2" {}
+                    text x=(42.0 * x) y=(42.0 * y + 5.0) { (name) }
+                }
+            }
+            text x="116" y="58" { (self.label) }
+            line x1=(right - length * scale) x2=(right) y1="60" y2="60" stroke="#222" stroke-width="4" {}
+            text x=(right - length * scale / 2.0) y="50" text-anchor="middle" { (tick(length)) " Å" }
+        }
+    }
+
+    /// The picture in parallel projection.
+    pub fn to_png(&self) -> Vec<u8> {
+        let view = view();
+        let around = |rod: &Rod| {
+            [-1.0, 1.0].map(|side| (view * rod.ends[0]).add_scalar(side * rod.radii[0]))
+        };
+        let corners = self.edges.as_flattened().iter().map(|corner| view * corner);
+        let (low, high) = bounds(self.rods.iter().flat_map(around).chain(corners));
+        let extent = (high - low).add_scalar(1e-6);
+        let [most_width, most_height] = self.size.map(|pixels| f64::from(pixels) - 2.0 * MARGIN);
+        let scale = (most_width / extent.x).min(most_height / extent.y);
+        let width = (extent.x * scale + 2.0 * MARGIN).max(LEAST_WIDTH).ceil();
+        let height = (extent.y * scale + 2.0 * MARGIN).ceil();
+        let place = |point: Vector| {
+            (view * point - (low + high) / 2.0) * scale + Vector::new(width, height, 0.0) / 2.0
+        };
+        let placed = |rod: &Rod| Rod {
+            ends: rod.ends.map(place),
+            radii: rod.radii.map(|radius| (radius * scale).max(0.8)),
+            ..*rod
+        };
+        let (mut solids, discs): (Vec<Rod>, Vec<Rod>) =
+            self.rods.iter().map(placed).partition(|rod| rod.opacity.is_none());
+        // Nearest first, so that hidden pixels are never shaded.
+        solids.par_sort_by(|a, b| b.ends[0].z.total_cmp(&a.ends[0].z));
+
+        let [columns, rows] = [width as usize, height as usize];
+        let (key, key_height) = self.key.lay_out(columns);
+        let size = [columns as u32, rows as u32 + FOOTER + key_height];
+        let mut raster = Raster::white(size);
+        let bands = raster.pixels()[..columns * rows].par_chunks_mut(BAND * columns);
+        bands.enumerate().for_each(|(band, pixels)| {
+            let top = rows - band * BAND;
+            let mut canvas = Canvas::new(columns, top.saturating_sub(BAND)..top, pixels);
+            for rod in &solids {
+                canvas.solid(rod, 0.3 * (0.5 - rod.ends[0].z / (extent.z * scale)));
+            }
+            self.edges.iter().for_each(|&[from, to]| canvas.line(place(from), place(to)));
+            if !discs.is_empty() {
+                canvas.veil(&discs);
+            }
+        });
+        let document = html! {
+            svg xmlns="http://www.w3.org/2000/svg" width=(size[0]) height=(size[1]) font-family="sans-serif" font-size="20" {
+                g transform={ "translate(0 " (rows) ")" } { (self.footer(width, scale)) }
+                g transform={ "translate(0 " (rows as u32 + FOOTER) ")" } { (key) }
+            }
+        };
+        raster.draw(&printable(&document.into_string()), 1.0);
+        raster.to_png()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_picture_takes_the_shape_of_what_it_shows() {
+        let positions =
+            (0..80).map(|atom| view().row(0).transpose() * 2.5 * f64::from(atom)).collect();
+        let png =
+            Scene::of_frame("", &Frame::from_elements(None, positions, &["Cu"], [0; 80])).to_png();
+        let reader = png::Decoder::new(std::io::Cursor::new(png)).read_info().unwrap();
+        assert!(reader.info().width >= PICTURE[0] && reader.info().height < 200);
+    }
+
+    #[test]
+    fn a_scale_bar_has_a_round_length() {
+        assert_eq!([0.7, 19.0, 23.0, 640.0].map(round_length), [0.5, 10.0, 20.0, 500.0]);
     }
 }
