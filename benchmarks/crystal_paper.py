@@ -39,7 +39,7 @@ def survey(path: Path, model: Path) -> tuple[pd.DataFrame, Counter[str]]:
     names = nital.crystal.detect(frame, model=model, quiet=True).names
     lengths: Counter[str] = Counter()
     for burgers, length in zip(found.dislocations["burgers"], found.dislocations["length"], strict=True):
-        lengths[burgers] += length
+        lengths[str(burgers)] += length
     if not lengths:
         return pd.DataFrame(), lengths
     chosen = ~np.isin(names, ["surface", "fcc"])

@@ -119,8 +119,8 @@ class Renderer {
   }
 
   // Rods beyond `plane` are cut away. `depth` bounds the distance of any from the target, and
-  // `density` is the pixels for each of the page's. With `isVeilBehind`, nothing covers the solids.
-  draw({ axes, target, perAngstrom }, { plane, depth, density, isVeilBehind }) {
+  // `density` is the pixels for each of the page's. The veils come first, so that they dim no line.
+  draw({ axes, target, perAngstrom }, { plane, depth, density }) {
     const gl = this.gl;
     const { clientWidth: width, clientHeight: height } = gl.canvas;
     const size = [width, height].map((length) => Math.round(length * density));
@@ -128,8 +128,7 @@ class Renderer {
     gl.viewport(0, 0, gl.drawingBufferWidth, gl.drawingBufferHeight);
     gl.depthMask(true);
     gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
-    const parts = isVeilBehind ? [this.edges, this.veils, this.solids] : [this.solids, this.edges, this.veils];
-    for (const part of parts.filter((part) => part.count > 0)) {
+    for (const part of [this.veils, this.solids, this.edges].filter((part) => part.count > 0)) {
       const uniform = (name) => gl.getUniformLocation(part.program, name);
       gl.useProgram(part.program);
       gl.bindVertexArray(part.layout);

@@ -158,7 +158,7 @@ class Viewer {
     this.pending = null;
     const { camera, scene, focus } = this;
     const depth = Math.hypot(...this.shot.half) + Math.hypot(...camera.target) + scene.radius;
-    this.renderer.draw(camera, { plane: this.plane(), depth, density, isVeilBehind: Boolean(focus) });
+    this.renderer.draw(camera, { plane: this.plane(), depth, density });
     [...this.control("axes").children].forEach((group, axis) => {
       const [x, y] = [camera.axes[0][axis], -camera.axes[1][axis]];
       group.firstChild.setAttribute("d", `M0 0L${20 * x} ${20 * y}`);

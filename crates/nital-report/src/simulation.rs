@@ -2,7 +2,7 @@
 
 use nital_core::Frame;
 use nital_core::units::GPA;
-use nital_crystal::compress::{Cause, CompressSettings, Compression, Mode};
+use nital_crystal::compress::{Cause, CompressSettings, Compression, Mode, QUICK_TIME};
 use nital_sim::Potential;
 use nital_sim::dynamics::Observables;
 
@@ -81,6 +81,20 @@ fn protocol(potential: &Potential, settings: &CompressSettings, outcome: &Compre
     )
 }
 
+/// Ends the curves of slip where the frames get too far apart to catch every line.
+fn cut_slip_curves(report: &mut Report, settings: &CompressSettings, outcome: &Compression) {
+    let is_gap = |pair: &[(u64, f64)]| {
+        let time = (pair[1].0 - pair[0].0) as f64 * settings.timestep;
+        outcome.yield_strain.is_some_and(|strain| pair[0].1 >= strain) && time > 1.1 * QUICK_TIME
+    };
+    let Some(last) = outcome.frames.windows(2).position(is_gap) else { return };
+    for figure in report.figures.iter_mut().filter(|figure| figure.name == "slip_systems") {
+        figure.series.iter_mut().for_each(|series| series.points.truncate(last + 1));
+        figure.links.retain(|link| link.x <= figure.series[0].points[last][0]);
+        figure.caption += " So the curves end with the dense frames.";
+    }
+}
+
 /// Puts a loading in front of the report of the detection on its frames.
 pub fn compression(
     source: &str,
@@ -135,6 +149,7 @@ pub fn compression(
     let figure = Figure::new("stress_strain", axes, caption);
     report.title = format!("{title} of {source}");
     report.finding.insert(0, finding);
+    cut_slip_curves(&mut report, settings, outcome);
     let strain = |frame: usize| outcome.frames[frame].1;
     for shot in report.scene.iter_mut().flat_map(|scene| &mut scene.shots) {
         shot.label = format!("Frame {}, at a strain of {:.4}", shot.number, strain(shot.number));

@@ -9,6 +9,7 @@ use nital_sim::{Calculator, Precision, Wanted};
 use super::loading::Loading;
 use super::store::{CompressionCheckpoint, CompressionStore, Course};
 use super::yielding::CurvePoint;
+use crate::microstructure::rounded;
 
 /// The largest step of the strain, and how closely the limit is then bracketed.
 const STEP: f64 = 0.01;
@@ -161,15 +162,17 @@ impl<'a> Approach<'a> {
             |first| (first.strain, first.positions),
         );
 
-        let mut curve = Vec::new();
-        for minimum in self.minima.iter().filter(|minimum| minimum.strain < start) {
-            let Minimum { strain, stress, ref positions } = *minimum;
-            let step = schedule.step_at(strain);
-            curve.push(CurvePoint { step, strain, stress, ..CurvePoint::default() });
-            if schedule.regular_strains(start).any(|regular| schedule.step_at(regular) == step) {
-                store.frame(self.loading.frame(step, positions))?;
+        let below = || self.minima.iter().filter(|minimum| minimum.strain < start);
+        for regular in schedule.regular_strains(start) {
+            if let Some(minimum) = below().find(|minimum| (minimum.strain - regular).abs() < 1e-9) {
+                store.frame(self.loading.frame(schedule.step_at(regular), &minimum.positions))?;
             }
         }
+        let point = |&Minimum { strain, stress, .. }: &Minimum| {
+            let strain = rounded(strain, 9);
+            CurvePoint { step: schedule.step_at(strain), strain, stress, ..CurvePoint::default() }
+        };
+        let curve = below().map(point).collect();
         let state = self.loading.first_state(start, positions)?;
         Ok(CompressionCheckpoint {
             state,

@@ -12,6 +12,7 @@ mod store;
 mod yielding;
 
 pub use job::{Compression, CompressionEstimate, compress, estimate};
+pub use schedule::QUICK_TIME;
 pub use settings::{Axis, CompressSettings, Mode};
 pub use store::{CompressionCheckpoint, CompressionStore};
 pub use yielding::{Cause, CurvePoint};

@@ -14,7 +14,7 @@ pub const DENSE_BEFORE: f64 = 3e-3;
 const DENSE_AFTER: f64 = 4e-3;
 /// The first lines cross a small sample in some ps, however slow the loading. So the first frames
 /// after the event are at most this many ps apart.
-const QUICK_TIME: f64 = 1.0;
+pub const QUICK_TIME: f64 = 1.0;
 const QUICK_FRAMES: u32 = 10;
 
 pub struct Schedule {

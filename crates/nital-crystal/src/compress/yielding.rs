@@ -17,6 +17,8 @@ const BROKEN: f64 = 1.3;
 /// this much strain.
 const SLIP: f64 = 0.1;
 const SLIP_STRAIN: f64 = 4e-3;
+/// It breaks these besides. A nucleus shows as a line before it has broken so many.
+const NUCLEUS: f64 = 40.0;
 /// Lines that a sample had at first wave about. New ones make them this many times as long.
 const GROWTH: f64 = 1.5;
 /// Strain makes heat break up to this many times as many bonds as in the first few samples.
@@ -88,7 +90,7 @@ fn has_slipped(curve: &[CurvePoint], atoms: usize) -> bool {
     let at_first = first.map(|point| point.broken_bonds).max().unwrap_or(0) as f64;
     // The number swings as the sample rings.
     let thermal = (2.0 * before + 6.0 * before.sqrt()).min(STRAINED_HEAT * at_first);
-    now.broken_bonds as f64 > thermal + SLIP * (atoms as f64).powf(2.0 / 3.0)
+    now.broken_bonds as f64 > thermal + NUCLEUS + SLIP * (atoms as f64).powf(2.0 / 3.0)
 }
 
 impl Unloaded {
@@ -163,7 +165,7 @@ mod tests {
     #[test]
     fn bonds_that_heat_breaks_are_no_slip() {
         assert!(has_slipped(&curve(|index| if index > 97 { 200 } else { 0 }), 1000));
-        assert!(has_slipped(&curve(|index| index.saturating_sub(70)), 1000));
+        assert!(has_slipped(&curve(|index| index.saturating_sub(30)), 1000));
         assert!(!has_slipped(&curve(|index| 100 + 3 * index + 40 * (index % 2)), 1000));
     }
 }

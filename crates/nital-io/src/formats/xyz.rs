@@ -173,7 +173,9 @@ fn declared_fields(line: &Line, properties: &str) -> Result<Vec<(String, Kind)>>
             ("pos" | "positions", 3) => fields.extend(position_fields()),
             ("velo", 3) => fields.extend(VELOCITY.map(|name| (name.to_owned(), kind))),
             ("species", 1) => fields.push(("element".to_owned(), Kind::Text)),
-            (known @ ("id" | "type"), 1) if kind != Kind::Text => {
+            (known @ ("id" | "type"), 1)
+                if kind == Kind::Integer || (kind == Kind::Real && name == known) =>
+            {
                 fields.push((known.to_owned(), Kind::Integer))
             }
             (known @ ("mass" | "masses"), 1) => fields.push((known.to_owned(), kind)),

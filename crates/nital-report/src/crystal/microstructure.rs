@@ -288,7 +288,7 @@ fn cluster_sizes(found: &Microstructure, when: &str) -> Option<Figure> {
     let name = |bin: u64| match bin.checked_sub(CLUSTER_BARS) {
         None => (bin + 1).to_string(),
         Some(doublings) => {
-            format!("{}–{}", (CLUSTER_BARS << doublings) + 1, (2 * CLUSTER_BARS) << doublings)
+            format!("≤{}", (2 * CLUSTER_BARS) << doublings)
         }
     };
     let series = |(label, class, sign): (&str, &str, i64)| {

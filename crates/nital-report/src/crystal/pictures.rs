@@ -26,7 +26,7 @@ const SMALL_DEFECT: usize = 40;
 /// The atoms of each class of a large frame that are set against the other classifiers.
 const COMPARED: usize = 100;
 /// A tube is this share of the sample wide at least, so that it shows in a large one.
-const TUBE: f64 = 1.0 / 400.0;
+const TUBE: f64 = 1.0 / 300.0;
 const VOID: Color = [110, 110, 140];
 
 /// A shot, until the classes have their final names and colours.

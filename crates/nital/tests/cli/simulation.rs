@@ -146,11 +146,11 @@ fn minimisation_yields_where_dynamics_does_and_a_turned_cube_has_its_modulus() {
     let folder = Folder::new();
     let run = |options: &str| {
         folder.run(&format!(
-            "crystal compress --edge 28 --equilibration 2 --no-report --force -o out {options}"
+            "crystal compress --equilibration 2 --no-report --force -o out {options}"
         ))
     };
     let strains = ["", " --quasistatic"].map(|way| {
-        run(&format!("--rate 4e9 --past-yield 0 --strain 0.2{way}"))["yield_strain"]
+        run(&format!("--edge 28 --rate 4e9 --past-yield 0 --strain 0.2{way}"))["yield_strain"]
             .as_f64()
             .unwrap()
     });
@@ -159,10 +159,10 @@ fn minimisation_yields_where_dynamics_does_and_a_turned_cube_has_its_modulus() {
     // Adams's nickel has C11 = 233, C12 = 154 and C44 = 128 GPa. Surfaces make a small cube differ.
     for (direction, modulus) in [("0,0,1", 110.0), ("1,1,1", 311.0)] {
         run(&format!(
-            "--rate 1e9 --mode tension --direction {direction} --strain 0.012 --frame-strain 0.005 --quasistatic"
+            "--edge 60 --rate 2e10 --mode tension --direction {direction} --strain 0.012 --frame-strain 0.005 --quasistatic"
         ));
         let stress = folder.numbers("out/stress_strain.csv", "stress")[1];
-        assert!((stress / 0.005 / modulus - 1.0).abs() < 0.3, "{direction}: {stress}");
+        assert!((stress / 0.005 / modulus - 1.0).abs() < 0.25, "{direction}: {stress}");
     }
     folder.refuse(
         "crystal compress --direction 1,1,1 --across 1,0,0 -o other",
@@ -190,6 +190,12 @@ fn a_small_cube_yields_by_faulting_and_can_be_carried_on() {
             .unwrap()
     };
     assert!(faulted("1") == 0 && faulted("-2") > 30);
+    // A checkpoint of format 1 has no course, and this one is past the first event.
+    let mut checkpoint: serde_json::Value =
+        serde_json::from_str(&folder.read("parts/state/checkpoint.json")).unwrap();
+    checkpoint.as_object_mut().unwrap().remove("course").unwrap();
+    folder.write("parts/state/checkpoint.json", checkpoint.to_string());
+    assert_eq!(folder.run(&format!("{compress} --strain 0.15 -o parts"))["yield_strain"], strain);
     folder.run(&format!("{compress} --strain 0.15 -o whole"));
     for file in ["stress_strain.csv", "atoms.dump"] {
         assert!(

@@ -13,6 +13,8 @@ pub mod network;
 mod repeats;
 mod segment;
 
+use std::collections::BTreeSet;
+
 use nital_core::{Result, Vector};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -32,6 +34,8 @@ pub use segment::{Network, Segment};
 
 /// A core's atoms are within this many spacings of its line.
 const CORE_RADIUS: f64 = 2.0;
+/// A grain is beside a line if it has one in so many of the atoms around that.
+const BESIDE: usize = 8;
 
 pub struct Dislocations {
     pub segments: Vec<Segment>,
@@ -92,7 +96,20 @@ impl Context<'_> {
             vertices().map(|vertex| (vertex.crystal, grains.of_atom[vertex.source as usize]));
         let crystal = vertices().next()?.crystal;
         let elsewhere = || turns.keys().copied().filter(|key| key.0 == crystal).min();
-        let key = commonest(keys.filter(|key| turns.contains_key(key))).or_else(elsewhere)?;
+        let keys: Vec<(u32, u32)> = keys.filter(|key| turns.contains_key(key)).collect();
+        // A line between two grains, as on a twin, is the larger one's if it has a simple name there.
+        // The nearer one would change from frame to frame.
+        let is_plain = |key: &(u32, u32)| {
+            let axes = &map.catalogue.lattices[grains.list[key.1 as usize].lattice].axes;
+            BESIDE * keys.iter().filter(|other| *other == key).count() >= keys.len()
+                && axes.direction(&(turns[key] * line.burgers)).denominator() <= 6
+        };
+        let by_size: BTreeSet<(u32, u32)> = keys.iter().copied().collect();
+        let key = by_size
+            .into_iter()
+            .find(is_plain)
+            .or_else(|| commonest(keys.iter().copied()))
+            .or_else(elsewhere)?;
         let grain = &grains.list[key.1 as usize];
         let axes = &map.catalogue.lattices[grain.lattice].axes;
         let burgers = turns[&key] * line.burgers;
