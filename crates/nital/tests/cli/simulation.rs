@@ -107,9 +107,10 @@ fn a_run_that_blows_up_keeps_its_last_checkpoint() {
     assert!(!folder.path("t.dump").exists());
 }
 
-fn first_broken_bond(folder: &Folder, run: &str) -> f64 {
+/// The strain at which more than `stray` bonds are first broken.
+fn first_broken_bond(folder: &Folder, run: &str, stray: f64) -> f64 {
     let column = |name: &str| folder.numbers(&format!("{run}/stress_strain.csv"), name);
-    column("strain")[column("broken_bonds").iter().position(|&count| count > 0.0).unwrap()]
+    column("strain")[column("broken_bonds").iter().position(|&count| count > stray).unwrap()]
 }
 
 #[test]
@@ -130,7 +131,10 @@ fn each_loading_finds_its_first_dislocation_between_dense_frames() {
             "{run}"
         );
         assert!(start > strain / 2.0 && (end - strain - 0.004).abs() < 2e-4, "{run}");
-        assert!(run == "indentation" || strain - first_broken_bond(&folder, run) < 0.005, "{run}");
+        // A shear of 11% stretches a few bonds at the steps of the faces by 30%, without any slip.
+        let stray = if run == "shear" { 10.0 } else { 0.0 };
+        let broken = first_broken_bond(&folder, run, stray);
+        assert!(run == "indentation" || (strain - broken).abs() < 0.005, "{run}");
         let strains = folder.numbers(&format!("{run}/frames.csv"), "strain");
         let at = strains.iter().position(|&saved| saved == strain).unwrap();
         assert!(strain - strains[at - 1] < 6e-4 && strains[at + 1] - strain < 6e-4, "{run}");
@@ -179,7 +183,10 @@ fn a_small_cube_yields_by_faulting_and_can_be_carried_on() {
     assert!(folder.run(&format!("{compress} --strain 0.05 -o parts"))["yield_strain"].is_null());
     let summary = folder.run(&format!("{compress} --strain 0.15 -o parts"));
     let strain = summary["yield_strain"].as_f64().unwrap();
-    assert!((0.0..0.002).contains(&(strain - first_broken_bond(&folder, "parts"))), "{strain}");
+    assert!(
+        (0.0..0.002).contains(&(strain - first_broken_bond(&folder, "parts", 0.0))),
+        "{strain}"
+    );
     let strains = folder.numbers("parts/frames.csv", "strain");
     assert!(
         strains.iter().filter(|saved| (-0.0032..0.0042).contains(&(*saved - strain))).count() >= 12
