@@ -144,6 +144,16 @@ fn xyz_keeps_extra_columns_values_and_type_numbers_across_frames() {
 }
 
 #[test]
+fn a_note_of_two_lines_leaves_an_xyz_file_readable() {
+    let mut frame = one("1\n\nCu 0 0 0\n");
+    frame.set_info("note", "first\nsecond");
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.xyz");
+    Writer::save_frames(&path, [&frame], &Silent).unwrap();
+    assert_eq!(one(std::fs::read(&path).unwrap()).info("note"), Some("first second"));
+}
+
+#[test]
 fn a_trajectory_cut_anywhere_keeps_its_whole_frames_and_warns() {
     let text = plain().repeat(2);
     let compressed = [gzip(&plain()), gzip(&plain())].concat();

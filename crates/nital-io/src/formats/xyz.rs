@@ -246,7 +246,8 @@ fn write_with<'a>(
         let quoted = || format!("{key}=\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\""));
         words.push(if plain { format!("{key}={value}") } else { quoted() });
     }
-    writeln!(out, "{}\n{}", frame.len(), words.join(" "))?;
+    // A line break within a value would end the header.
+    writeln!(out, "{}\n{}", frame.len(), words.join(" ").replace(['\n', '\r'], " "))?;
     Table { columns, rows: frame.len() }.write_words(out)
 }
 
