@@ -132,6 +132,7 @@ def md(
     pressure: float | None = None,
     barostat_time: float | None = None,
     cell: Literal["isotropic", "axes"] | None = None,
+    strain_rates: Sequence[float] | None = None,
     indenter: str | Sequence[str] | None = None,
     precision: Literal["mixed", "double"] | None = None,
     fix_types: Words = None,
@@ -151,6 +152,7 @@ def md(
 
     `ensemble` is "nve", "nvt" (Nosé-Hoover chains), "npt" (Martyna, Tobias and Klein 1994) or
     "langevin" (Leimkuhler and Matthews 2013), with `temperature` in K and `timestep` in ps.
+    `strain_rates` deforms the cell at the engineering rates xx, yy, zz, yz, xz and xy, in 1/s.
     """
     call = Call("md", locals())
     return Dynamics(_native.md(call.structures_to_move(structure), call), format)

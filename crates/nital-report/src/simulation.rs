@@ -26,8 +26,21 @@ pub fn dynamics(source: &str, potential: &Potential, rows: &[Observables], last:
         );
         Some(figure.with([Series::new("", Style::Line, BLUE, points)]))
     };
+    let targets = rows.iter().filter_map(|row| Some([row.time, row.target_temperature?]));
+    let target = Some(Series::new("thermostat", Style::Line, RED, targets))
+        .filter(|series| !series.points.is_empty());
+    let strained: Vec<[f64; 2]> =
+        rows.iter().filter_map(|row| Some([row.strain?, row.stress?])).collect();
+    let stress_strain = Figure::new(
+        "stress_strain",
+        ["engineering strain", "stress (GPa)"],
+        "The stress that resists the cell's deformation.",
+    );
     let figures = [
-        curve("temperature", "temperature (K)", |row| Some(row.temperature)),
+        (!strained.is_empty())
+            .then(|| stress_strain.with([Series::new("", Style::Line, BLUE, strained)])),
+        curve("temperature", "temperature (K)", |row| Some(row.temperature))
+            .map(|figure| figure.with(target)),
         curve("total_energy", "potential + kinetic energy (eV)", |row| {
             Some(row.potential_energy + row.kinetic_energy)
         }),

@@ -29,6 +29,15 @@ pub struct Observables {
     pub volume: Option<f64>,
     /// The largest difference between a force that drives the run and the f64 one, in eV/Å.
     pub force_error: f64,
+    /// The thermostat's, if there is one.
+    #[serde(default)]
+    pub target_temperature: Option<f64>,
+    /// In a cell that is deformed: the largest of its engineering strains, and the stress in GPa that
+    /// resists the deformation. With several rates, each stress counts in proportion to its own.
+    #[serde(default)]
+    pub strain: Option<f64>,
+    #[serde(default)]
+    pub stress: Option<f64>,
 }
 
 pub struct Dynamics<'a> {
@@ -122,12 +131,14 @@ impl<'a> Dynamics<'a> {
         Ok(())
     }
 
-    fn bath(&self, freedoms: f64, time: f64) -> Bath {
+    fn target_temperature(&self) -> f64 {
         let start = self.settings.temperature.unwrap_or(0.0);
         let progress = (self.state.step as f64 / self.ramp_steps.max(1) as f64).min(1.0);
-        let temperature =
-            start + progress * (self.settings.final_temperature.unwrap_or(start) - start);
-        Bath { energy: BOLTZMANN * temperature, freedoms, time }
+        start + progress * (self.settings.final_temperature.unwrap_or(start) - start)
+    }
+
+    fn bath(&self, freedoms: f64, time: f64) -> Bath {
+        Bath { energy: BOLTZMANN * self.target_temperature(), freedoms, time }
     }
 
     /// Scales the velocities by `factors`, then accelerates them for `duration`, and measures them.
@@ -176,15 +187,29 @@ impl<'a> Dynamics<'a> {
         factor
     }
 
-    fn cell_freedoms(&self) -> f64 {
-        self.state.cell.map_or(0, |cell| cell.periodic.iter().filter(|&&periodic| periodic).count())
-            as f64
+    /// 1 for each axis that is not stretched at a rate.
+    fn undriven_axes(&self) -> Vector {
+        self.settings
+            .deformation_rate()
+            .unwrap_or_default()
+            .diagonal()
+            .map(|rate| f64::from(rate == 0.0))
     }
 
+    fn cell_freedoms(&self) -> f64 {
+        let periodic =
+            self.state.cell.map_or(Vector::zeros(), |cell| cell.periodic.map(f64::from).into());
+        periodic.dot(&self.undriven_axes()).max(1.0)
+    }
+
+    /// The usual N kT τ², or more where so light a cell would vibrate faster than the steps can follow.
     fn cell_inertia(&self) -> f64 {
-        (self.system.len() + 1) as f64
-            * self.bath(1.0, 1.0).energy
-            * self.settings.barostat_time.powi(2)
+        /// 3 B V/N of tungsten, in eV, and the most radians of the cell's vibration in one step.
+        const STIFFNESS: f64 = 100.0;
+        const PHASE: f64 = 0.5;
+        let thermal = self.bath(1.0, 1.0).energy * self.settings.barostat_time.powi(2);
+        let least = STIFFNESS * (self.settings.timestep / PHASE).powi(2);
+        (self.system.len() + 1) as f64 * thermal.max(least)
     }
 
     /// Half a step of the cell's strain rate (Martyna, Tobias and Klein 1994).
@@ -193,7 +218,12 @@ impl<'a> Dynamics<'a> {
             let outer =
                 self.settings.pressure / GPA * cell.volume() - self.motion.sum() / self.freedoms;
             let excess = self.virial + Matrix::from_diagonal(&self.motion.add_scalar(-outer));
-            self.state.strain_rate += self.settings.cell.project(&excess, &cell).diagonal()
+            self.state.strain_rate += self
+                .settings
+                .cell
+                .project(&excess, &cell)
+                .diagonal()
+                .component_mul(&self.undriven_axes())
                 * (self.settings.timestep / 2.0 / self.cell_inertia());
         }
     }
@@ -241,12 +271,44 @@ impl<'a> Dynamics<'a> {
         *step += 1;
     }
 
+    /// Carries the cell and the atoms through the deformation of the latest step. The velocities are
+    /// those relative to that flow.
+    fn deform(&mut self) -> Result<()> {
+        let State { step, cell: Some(cell), positions, .. } = &mut self.state else {
+            return Ok(());
+        };
+        let Some(rate) = self.settings.deformation_rate() else { return Ok(()) };
+        let gradient =
+            |step: u64| Matrix::identity() + rate * (step as f64 * self.settings.timestep);
+        ensure!(
+            gradient(*step).diagonal().min() > 0.1,
+            "the cell is down to a tenth of its length"
+        );
+        let map = gradient(*step) * nital_core::invert(&gradient(*step - 1), "the deformation")?;
+        cell.vectors = map * cell.vectors;
+        positions
+            .par_iter_mut()
+            .with_min_len(CHUNK)
+            .for_each(|at| *at = cell.origin + map * (*at - cell.origin));
+        Ok(())
+    }
+
+    /// The stress along a rate of deformation, with that of the atoms' motion.
+    fn resisting_stress(&self, rate: &Matrix, virial: &Matrix, cell: &Cell) -> f64 {
+        let atoms = self.state.velocities.iter().zip(&self.system.masses);
+        let motion: Matrix = atoms
+            .map(|(velocity, mass)| velocity * velocity.transpose() * (mass / ACCELERATION))
+            .sum();
+        crate::stress(&(virial + motion), cell).dot(rate) / rate.amax()
+    }
+
     fn step(&mut self) -> Result<()> {
         let half = self.settings.timestep / 2.0;
         let factor = self.thermostat();
         self.barostat();
         self.kick(self.cooling() * factor, half)?;
         self.drift();
+        self.deform()?;
         self.compute_forces()?;
         self.kick(Vector::repeat(1.0), half)?;
         let cooling = self.cooling();
@@ -278,6 +340,7 @@ impl<'a> Dynamics<'a> {
         let pushes = self.settings.push(time, positions, &mut forces);
         self.system.fixed.iter().for_each(|fixed| fixed.clear(&mut forces));
         crate::minimize::add_scaled(&mut forces, -1.0, &self.forces);
+        let rate = self.settings.deformation_rate();
         Ok(Observables {
             step: *step,
             time,
@@ -289,6 +352,11 @@ impl<'a> Dynamics<'a> {
             }),
             volume: cell.map(|cell| cell.volume()),
             force_error: max_norm(&forces),
+            target_temperature: (self.settings.ensemble != Ensemble::Nve)
+                .then(|| self.target_temperature()),
+            strain: rate.map(|rate| rate.amax() * time),
+            stress: (rate.zip(*cell).filter(|_| has_stress))
+                .map(|(rate, cell)| self.resisting_stress(&rate, &totals.virial, &cell)),
         })
     }
 

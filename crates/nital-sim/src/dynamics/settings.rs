@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use nital_core::{Result, Settings, Vector, ensure};
+use nital_core::units::SECOND;
+use nital_core::{Matrix, Result, Settings, Vector, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::external::{ExternalForce, Push};
@@ -41,6 +42,8 @@ pub struct DynamicsSettings {
     pub barostat_time: f64,
     /// How the barostat changes the cell: isotropic or axes
     pub cell: CellFreedom,
+    /// Deform the cell at these engineering rates in 1/s: xx, yy, zz, yz, xz, xy, where xy moves x in proportion to y
+    pub strain_rates: Option<Vec<f64>>,
     /// Flat walls that push on the atoms
     pub indenters: Vec<super::Indenter>,
     /// Further forces, which a program defines
@@ -61,6 +64,7 @@ impl Default for DynamicsSettings {
             pressure: 0.0,
             barostat_time: 1.0,
             cell: CellFreedom::Isotropic,
+            strain_rates: None,
             indenters: Vec::new(),
             external: Vec::new(),
             precision: Precision::Mixed,
@@ -69,6 +73,12 @@ impl Default for DynamicsSettings {
 }
 
 impl DynamicsSettings {
+    /// The rate of the cell's deformation gradient, in 1/ps.
+    pub(super) fn deformation_rate(&self) -> Option<Matrix> {
+        let &[xx, yy, zz, yz, xz, xy] = self.strain_rates.as_deref()? else { return None };
+        Some(Matrix::new(xx, xy, xz, 0.0, yy, yz, 0.0, 0.0, zz) / SECOND)
+    }
+
     pub(super) fn has_external_forces(&self) -> bool {
         !self.indenters.is_empty() || !self.external.is_empty()
     }
@@ -82,6 +92,10 @@ impl DynamicsSettings {
 
     pub(super) fn check_for(&self, system: &System) -> Result<()> {
         self.check()?;
+        ensure!(
+            self.strain_rates.is_none() || system.periodic,
+            "‹strain_rates› needs a periodic cell"
+        );
         if self.ensemble == Ensemble::Npt {
             ensure!(system.periodic, "npt needs a periodic cell");
             system.potential.require_stress("npt")?;
@@ -122,6 +136,19 @@ impl Settings for DynamicsSettings {
             ensure!(
                 matches!(self.cell, CellFreedom::Isotropic | CellFreedom::Axes),
                 "npt takes ‹cell› isotropic or axes"
+            );
+        }
+        if self.strain_rates.is_some() {
+            let is_sound = self
+                .deformation_rate()
+                .is_some_and(|rate| rate.amax() > 0.0 && rate.amax() * self.timestep < 1e-2);
+            ensure!(
+                is_sound,
+                "‹strain_rates› takes six rates in 1/s, not all zero, that strain by under 1% in a step"
+            );
+            ensure!(
+                self.ensemble != Ensemble::Npt || self.cell == CellFreedom::Axes,
+                "with ‹strain_rates›, npt needs ‹cell=axes›, and frees the axes that have no rate"
             );
         }
         ensure!(

@@ -152,6 +152,7 @@ impl FlagList for RunSettings {
             real("pressure", "The barostat's pressure in GPa").value_name("GPA"),
             real("barostat_time", "The barostat's time constant in ps").value_name("PS"),
             choice("cell", "How the barostat changes the cell", &[ISOTROPIC, AXES]),
+            list(real("strain_rates", "Deform the cell at these engineering rates in 1/s, where xy moves x in proportion to y")).allow_hyphen_values(true).value_name("XX,YY,ZZ,YZ,XZ,XY"),
             text("indenters", "A flat wall such as z,above,50,-0.1,1000: axis, side, place (Å), speed (Å/ps), stiffness (eV/Å³)").long("indenter").value_name("WALL").action(ArgAction::Append),
             choice("precision", "The precision of the forces; reported energies are always double", &precisions),
         ];
