@@ -14,7 +14,7 @@ from conftest import nital as command
 import nital
 
 POTENTIALS = Path("/usr/share/lammps/potentials")
-EAM_STYLES = {".eam": "eam", ".alloy": "eam/alloy", ".fs": "eam/fs"}
+EAM_STYLES = {".eam": "eam", ".alloy": "eam/alloy", ".fs": "eam/fs", ".adp": "adp"}
 FAULTS = DATA / "faults"
 
 
@@ -24,7 +24,7 @@ def lammps(script, folder):
 
 def test_no_file_of_another_pair_style_passes_as_eam():
     others = [path for path in POTENTIALS.iterdir() if path.suffix not in EAM_STYLES and path.is_file()]
-    assert {".adp", ".cdeam", ".he"} <= {path.suffix for path in others}
+    assert {".cdeam", ".he"} <= {path.suffix for path in others}
     for path in others:
         with pytest.raises(nital.NitalError):
             nital.Potential(path)

@@ -52,10 +52,9 @@ class Energy(OnFrame):
 
 
 class Potential:
-    """A built-in potential by name, an EAM table, or Gupta parameters in TOML.
+    """A built-in potential by name, an EAM or ADP table, a NEP model, or Gupta parameters in TOML.
 
-    All have the form E = Σ_i F(ρ_i) + ½ Σ_ij φ(r_ij), with ρ_i = Σ_j f(r_ij), and are computed in f64.
-    It keeps its threads and its neighbour lists from one call to the next.
+    It computes in f64, and keeps its threads and its neighbour lists from one call to the next.
     """
 
     def __init__(self, name: File) -> None:

@@ -16,7 +16,7 @@ __all__ = ["Calculator"]
 
 
 class Calculator(ase.calculators.calculator.Calculator):
-    """A built-in potential, an EAM table or a Gupta set, as `atoms.calc`."""
+    """A built-in potential, an EAM or ADP table, a NEP model or a Gupta set, as `atoms.calc`."""
 
     implemented_properties = ["energy", "free_energy", "energies", "forces", "stress", "stresses"]
     # The potential knows nothing of these.

@@ -30,6 +30,10 @@ pub fn mass(symbol: &str) -> Option<f64> {
     find(symbol).map(weight)
 }
 
+pub fn number(symbol: &str) -> Option<u32> {
+    find(symbol).map(Element::atomic_number)
+}
+
 pub fn from_number(number: u32) -> Option<&'static str> {
     let mut all = Element::list().iter();
     all.find(|element| element.atomic_number() == number).map(Element::symbol)

@@ -31,6 +31,7 @@ pub mod minimize;
 mod pairs;
 pub mod potential;
 mod scales;
+mod sites;
 mod statics;
 mod system;
 pub mod vibrations;

@@ -1,6 +1,6 @@
-//! What Verlet lists share: when one has gone stale, and which image a neighbour is.
+//! A plain Verlet list, and what all such lists share: when one has gone stale, and which image a neighbour is.
 
-use nital_core::neighbors::Neighbor;
+use nital_core::neighbors::{Neighbor, NeighborSearch, Query};
 use nital_core::{Cell, Matrix, Result, Vector, ensure};
 use rayon::prelude::*;
 
@@ -9,6 +9,9 @@ use rayon::prelude::*;
 pub const TASK: usize = 512;
 /// The same for work that is cheap for each atom.
 pub const CHUNK: usize = 8 * TASK;
+
+/// Above this many atoms, memory counts for more than time.
+pub const MANY_ATOMS: usize = 200_000;
 
 /// The positions at which a list was built, with all pairs within the cutoff plus a skin.
 pub struct Anchor {
@@ -25,6 +28,15 @@ pub fn frame_of(cell: Option<&Cell>) -> (Matrix, Vector) {
     cell.map_or((Matrix::identity(), Vector::zeros()), |cell| (cell.vectors, cell.origin))
 }
 
+fn check_geometry(positions: &[Vector], cell: Option<&Cell>) -> Result<()> {
+    let sound = positions.iter().flatten().chain(&frame_of(cell).0).all(|value| value.is_finite());
+    ensure!(sound, "a position or the cell is no longer finite");
+    if let Some(cell) = cell {
+        Cell::new(cell.vectors, cell.origin, cell.periodic)?;
+    }
+    Ok(())
+}
+
 impl Anchor {
     pub fn new(
         positions: &[Vector],
@@ -32,12 +44,7 @@ impl Anchor {
         cutoff: f64,
         skin: f64,
     ) -> Result<Anchor> {
-        let sound =
-            positions.iter().flatten().chain(&frame_of(cell).0).all(|value| value.is_finite());
-        ensure!(sound, "a position or the cell is no longer finite");
-        if let Some(cell) = cell {
-            Cell::new(cell.vectors, cell.origin, cell.periodic)?;
-        }
+        check_geometry(positions, cell)?;
         let inverse = cell.map_or(Matrix::identity(), Cell::inverse);
         Ok(Anchor {
             positions: positions.to_vec(),
@@ -82,4 +89,101 @@ impl Anchor {
 #[inline]
 pub fn image(positions: &[Vector], inverse: &Matrix, atom: usize, near: &Neighbor) -> Vector {
     (inverse * (positions[atom] + near.vector - positions[near.index])).map(f64::round)
+}
+
+/// Every atom's neighbours, with each pair twice.
+pub struct VerletList {
+    cutoff: f64,
+    skin: f64,
+    anchor: Option<Anchor>,
+    /// For each atom its neighbours, and the cell vectors to add to each.
+    lists: Vec<Vec<(u32, [i32; 3])>>,
+}
+
+impl VerletList {
+    pub fn new(cutoff: f64, skin: f64) -> Self {
+        VerletList { cutoff, skin, anchor: None, lists: Vec::new() }
+    }
+
+    /// Brings it up to date. With `kinds`, each atom's neighbours are in the order of those.
+    pub fn prepare(
+        &mut self,
+        positions: &[Vector],
+        cell: Option<&Cell>,
+        kinds: Option<&[usize]>,
+    ) -> Result<()> {
+        if self.anchor.as_ref().is_some_and(|anchor| anchor.holds(positions, cell)) {
+            return Ok(());
+        }
+        let anchor = Anchor::new(positions, cell, self.cutoff, self.skin)?;
+        let inverse = cell.map_or(Matrix::zeros(), Cell::inverse);
+        self.lists = NeighborSearch::new(positions, cell)?.map(
+            Query::Within(anchor.reach()),
+            |atom, near| {
+                let entry = |near: &Neighbor| {
+                    (
+                        near.index as u32,
+                        image(positions, &inverse, atom, near).map(|count| count as i32).into(),
+                    )
+                };
+                let mut list: Vec<(u32, [i32; 3])> = near.iter().map(entry).collect();
+                kinds
+                    .iter()
+                    .for_each(|kinds| list.sort_by_key(|&(other, _)| kinds[other as usize]));
+                list
+            },
+        )?;
+        self.anchor = Some(anchor);
+        Ok(())
+    }
+
+    /// Calls `describe(atom, neighbours within the cutoff)` for all atoms in parallel. [`MANY_ATOMS`] are
+    /// searched anew each time, since their lists would take kilobytes for each.
+    pub fn map<T: Clone + Default + Send>(
+        &mut self,
+        positions: &[Vector],
+        cell: Option<&Cell>,
+        describe: impl Fn(usize, &[Neighbor]) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        if positions.len() > MANY_ATOMS {
+            check_geometry(positions, cell)?;
+            return NeighborSearch::new(positions, cell)?.map(Query::Within(self.cutoff), describe);
+        }
+        self.prepare(positions, cell, None)?;
+        let from_list = |near: &mut Vec<Neighbor>, atom: usize| {
+            near.clear();
+            near.extend(self.neighbors(atom, positions, cell));
+            describe(atom, near)
+        };
+        Ok((0..positions.len())
+            .into_par_iter()
+            .with_min_len(TASK)
+            .map_init(Vec::new, from_list)
+            .collect())
+    }
+
+    /// Those within the cutoff. The list must be prepared.
+    #[inline]
+    pub fn neighbors(
+        &self,
+        atom: usize,
+        positions: &[Vector],
+        cell: Option<&Cell>,
+    ) -> impl Iterator<Item = Neighbor> {
+        let vectors = frame_of(cell).0;
+        self.lists[atom].iter().filter_map(move |&(other, image)| {
+            let mut vector = positions[other as usize] - positions[atom];
+            if image != [0; 3] {
+                vector += vectors * Vector::from(image.map(f64::from));
+            }
+            let distance_squared = vector.norm_squared();
+            let near = Neighbor { index: other as usize, vector, distance_squared };
+            (distance_squared < self.cutoff * self.cutoff).then_some(near)
+        })
+    }
+
+    /// Has the next call build it anew.
+    pub fn reset(&mut self) {
+        self.anchor = None;
+    }
 }

@@ -151,7 +151,7 @@ pub fn energy(
     output: Option<Output>,
     progress: &dyn Progress,
 ) -> Result<StaticState> {
-    let inputs = input.files().iter().chain(&potential.file);
+    let inputs = input.files().iter().chain(&potential.files);
     let writer = output.map(|output| output.create(inputs)).transpose()?;
     let frame = input.single(progress)?;
     let state = nital_sim::energy(&frame, &potential.potential)
@@ -173,7 +173,7 @@ pub fn relax(
     progress: &dyn Progress,
 ) -> Result<Relaxed> {
     settings.check()?;
-    let mut writer = output.create(input.files().iter().chain(&potential.file))?;
+    let mut writer = output.create(input.files().iter().chain(&potential.files))?;
     let frame = input.single(progress)?;
     let relaxed = nital_sim::relax(&frame, &potential.potential, settings, progress)
         .map_err(|error| error.within(input.name()))?;

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use nital_core::{Error, Result, ensure};
+use nital_core::{Error, Progress, Result, ensure};
 use nital_io::InputFile;
 use nital_sim::Potential;
 use nital_sim::potential::Builtin;
@@ -14,20 +14,20 @@ pub struct PotentialInput {
     pub potential: Potential,
     /// As the user wrote it.
     pub(crate) given_name: String,
-    pub(crate) file: Option<InputFile>,
+    pub(crate) files: Vec<InputFile>,
 }
 
 impl PotentialInput {
     /// A built-in potential by its name, or else a file.
     pub fn load(name: &str) -> Result<Self> {
-        let (potential, file) = match Builtin::named(name) {
-            Some(builtin) => (builtin.load()?, None),
+        let (potential, files) = match Builtin::named(name) {
+            Some(builtin) => (builtin.load()?, Vec::new()),
             None => {
-                let file = Potential::file_called(name)?;
-                (Potential::read(&file)?, Some(file))
+                let files = Potential::files_called(name)?;
+                (Potential::read_all(&files)?, files)
             }
         };
-        Ok(PotentialInput { potential, given_name: name.to_owned(), file })
+        Ok(PotentialInput { potential, given_name: name.to_owned(), files })
     }
 
     /// The given potential for these elements, or else a built-in one, of the `preferred` form if
@@ -36,23 +36,32 @@ impl PotentialInput {
         given: Option<&Self>,
         symbols: &[String],
         preferred: &str,
+        progress: &dyn Progress,
     ) -> Result<Self> {
         let whole = match given {
             Some(given) => given.clone(),
-            None => Builtin::default_for(symbols, preferred)?.load()?.into(),
+            None => {
+                let builtin = Builtin::default_for(symbols, preferred)?;
+                if builtin.is_general() {
+                    progress
+                        .note(&format!("The potential is {}: {}.", builtin.name, builtin.citation));
+                }
+                builtin.load()?.into()
+            }
         };
         Ok(PotentialInput { potential: whole.potential.select(symbols)?, ..whole })
     }
 
     /// A file is known by its content, so its folder is no part of a run's settings.
     pub(crate) fn name_without_folder(&self) -> String {
-        self.file.as_ref().map_or_else(|| self.given_name.clone(), InputFile::name)
+        let names: Vec<String> = self.files.iter().map(InputFile::name).collect();
+        if names.is_empty() { self.given_name.clone() } else { names.join(",") }
     }
 }
 
 impl From<Potential> for PotentialInput {
     fn from(potential: Potential) -> Self {
-        PotentialInput { given_name: potential.name.clone(), potential, file: None }
+        PotentialInput { given_name: potential.name.clone(), potential, files: Vec::new() }
     }
 }
 

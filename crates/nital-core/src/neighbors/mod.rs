@@ -76,7 +76,7 @@ impl NeighborSearch {
             cell,
             inverse: cell.inverse(),
             atoms: positions.len(),
-            level: Level::new(),
+            level: crate::simd::chosen(),
         })
     }
 

@@ -29,9 +29,15 @@ impl Spline {
         Spline { pieces: (0..last).map(piece).collect(), per_unit: 1.0 / step }
     }
 
+    /// A square table by two elements, from its lower triangle.
+    pub(crate) fn symmetric(lower: Vec<Vec<Spline>>) -> Vec<Vec<Spline>> {
+        let row = |a: usize| (0..lower.len()).map(|b| lower[a.max(b)][a.min(b)].clone()).collect();
+        (0..lower.len()).map(row).collect()
+    }
+
     /// Past the table's end, the value and the slope stay as they are there.
     #[inline(always)]
-    fn at(&self, x: f64) -> Jet {
+    pub(crate) fn at(&self, x: f64) -> Jet {
         let place = x * self.per_unit;
         let index = (place as u32).min(self.pieces.len() as u32 - 1);
         let beyond = place - f64::from(index) > 1.0;
@@ -57,6 +63,8 @@ pub struct Eam {
     /// F continues in a straight line from here.
     pub(crate) max_density: f64,
     pub(crate) cutoff: f64,
+    /// The cutoff that each element needs, if a choice of them may have a shorter one.
+    pub(crate) own_cutoffs: Option<Vec<f64>>,
 }
 
 impl Eam {
@@ -64,7 +72,13 @@ impl Eam {
         let pick = |row: &[Spline]| chosen.iter().map(|&element| row[element].clone()).collect();
         let square =
             |table: &[Vec<Spline>]| chosen.iter().map(|&element| pick(&table[element])).collect();
+        let own_cutoffs: Option<Vec<f64>> = self
+            .own_cutoffs
+            .as_ref()
+            .map(|all| chosen.iter().map(|&element| all[element]).collect());
         Eam {
+            cutoff: own_cutoffs.iter().flatten().copied().reduce(f64::max).unwrap_or(self.cutoff),
+            own_cutoffs,
             embeddings: pick(&self.embeddings),
             densities: square(&self.densities),
             pairs: square(&self.pairs),

@@ -1,12 +1,11 @@
 //! The plain f64 calculator. It gives every reported value, and is the reference for the kernels.
 
-use nital_core::neighbors::{NeighborSearch, Query};
-use nital_core::{Cell, Matrix, Result, Vector};
-use rayon::prelude::*;
+use nital_core::neighbors::Neighbor;
+use nital_core::{Cell, Result, Vector};
 
 use crate::embedded::EmbeddedAtoms;
 use crate::embedded::{Functions, Jet, with_functions};
-use crate::pairs::{Anchor, TASK, frame_of, image};
+use crate::pairs::VerletList;
 use crate::{AtomValues, Calculator, Totals, Wanted};
 
 const SKIN: f64 = 0.4;
@@ -15,78 +14,29 @@ const EVERYTHING: f64 = 1e5;
 
 pub struct Exact {
     system: EmbeddedAtoms,
-    anchor: Option<Anchor>,
-    /// For each atom its neighbours, and the cell vectors to add to each.
-    lists: Vec<Vec<(u32, [i32; 3])>>,
+    pub(super) list: VerletList,
 }
 
 impl Exact {
     pub fn new(system: &EmbeddedAtoms) -> Self {
-        Exact { system: system.clone(), anchor: None, lists: Vec::new() }
+        let cutoff = system.functions().cutoff().min(EVERYTHING);
+        Exact { system: system.clone(), list: VerletList::new(cutoff, SKIN) }
     }
 
-    fn cutoff(&self) -> f64 {
-        self.system.functions().cutoff().min(EVERYTHING)
-    }
-
-    /// Brings the lists up to date.
-    pub(crate) fn prepare(&mut self, positions: &[Vector], cell: Option<&Cell>) -> Result<()> {
-        if !self.anchor.as_ref().is_some_and(|anchor| anchor.holds(positions, cell)) {
-            let anchor = Anchor::new(positions, cell, self.cutoff(), SKIN)?;
-            let inverse = cell.map_or(Matrix::zeros(), Cell::inverse);
-            self.lists = NeighborSearch::new(positions, cell)?.map(
-                Query::Within(anchor.reach()),
-                |atom, near| {
-                    near.iter()
-                        .map(|near| {
-                            (
-                                near.index as u32,
-                                image(positions, &inverse, atom, near)
-                                    .map(|count| count as i32)
-                                    .into(),
-                            )
-                        })
-                        .collect()
-                },
-            )?;
-            self.anchor = Some(anchor);
-        }
-        Ok(())
-    }
-
-    /// Each neighbour within the cutoff, with the vector and the distance to it.
-    pub(crate) fn bonds(
-        &self,
-        atom: usize,
-        positions: &[Vector],
-        cell: Option<&Cell>,
-    ) -> impl Iterator<Item = (usize, Vector, f64)> {
-        let (vectors, cutoff) = (frame_of(cell).0, self.cutoff());
-        self.lists[atom].iter().filter_map(move |&(other, image)| {
-            let mut vector = positions[other as usize] - positions[atom];
-            if image != [0; 3] {
-                vector += vectors * Vector::from(image.map(f64::from));
-            }
-            let squared = vector.norm_squared();
-            (squared < cutoff * cutoff).then(|| (other as usize, vector, squared.sqrt()))
-        })
-    }
-
-    /// F and its derivatives at each atom's density. The lists must be prepared.
-    pub(crate) fn embeddings(
-        &self,
+    /// F and its derivatives at each atom's density.
+    pub(super) fn embeddings(
+        &mut self,
         functions: &impl Functions,
         positions: &[Vector],
         cell: Option<&Cell>,
-    ) -> Vec<Jet> {
+    ) -> Result<Vec<Jet>> {
         let kinds = &self.system.kinds;
-        let embed = |atom: usize| {
-            let shares = self
-                .bonds(atom, positions, cell)
-                .map(|(other, _, r)| functions.density(kinds[other], kinds[atom], r)[0]);
-            functions.embedding(kinds[atom], shares.sum())
-        };
-        (0..positions.len()).into_par_iter().with_min_len(TASK).map(embed).collect()
+        self.list.map(positions, cell, |atom, neighbors| {
+            let share = |near: &Neighbor| {
+                functions.density(kinds[near.index], kinds[atom], near.distance())[0]
+            };
+            functions.embedding(kinds[atom], neighbors.iter().map(share).sum())
+        })
     }
 
     fn evaluate_atoms(
@@ -94,35 +44,34 @@ impl Exact {
         positions: &[Vector],
         cell: Option<&Cell>,
     ) -> Result<Vec<AtomValues>> {
-        self.prepare(positions, cell)?;
-        Ok(
-            with_functions!(&*self.system.form, functions => self.evaluate(functions, positions, cell)),
-        )
+        let form = self.system.form.clone();
+        with_functions!(&*form, functions => self.evaluate(functions, positions, cell))
     }
 
     fn evaluate(
-        &self,
+        &mut self,
         functions: &impl Functions,
         positions: &[Vector],
         cell: Option<&Cell>,
-    ) -> Vec<AtomValues> {
-        let (kinds, embeddings) = (&self.system.kinds, self.embeddings(functions, positions, cell));
-        let values = |atom: usize| {
+    ) -> Result<Vec<AtomValues>> {
+        let embeddings = self.embeddings(functions, positions, cell)?;
+        let kinds = &self.system.kinds;
+        self.list.map(positions, cell, |atom, neighbors| {
             let mut values = AtomValues { energy: embeddings[atom][0], ..AtomValues::default() };
-            for (other, vector, r) in self.bonds(atom, positions, cell) {
-                let (own, theirs) = (kinds[atom], kinds[other]);
+            for near in neighbors {
+                let (own, theirs, r) = (kinds[atom], kinds[near.index], near.distance());
                 let pair = functions.pair(own, theirs, r);
                 let felt = functions.density(theirs, own, r)[1];
                 let given = if own == theirs { felt } else { functions.density(own, theirs, r)[1] };
-                let force = vector
-                    * ((pair[1] + embeddings[atom][1] * felt + embeddings[other][1] * given) / r);
+                let slope =
+                    pair[1] + embeddings[atom][1] * felt + embeddings[near.index][1] * given;
+                let force = near.vector * (slope / r);
                 values.energy += pair[0] / 2.0;
                 values.force += force;
-                values.virial -= (vector / 2.0) * force.transpose();
+                values.virial -= (near.vector / 2.0) * force.transpose();
             }
             values
-        };
-        (0..positions.len()).into_par_iter().with_min_len(TASK).map(values).collect()
+        })
     }
 }
 
@@ -157,6 +106,6 @@ impl Calculator for Exact {
     }
 
     fn reset(&mut self) {
-        self.anchor = None;
+        self.list.reset();
     }
 }

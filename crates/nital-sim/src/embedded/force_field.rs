@@ -8,7 +8,7 @@ use nital_core::{Cell, Result, Vector, invalid};
 use super::{
     Bulk, Cluster, Exact, Form, Functions, PairHessian, scales, substitution, with_functions,
 };
-use crate::potential::{ForceField, standard_masses};
+use crate::potential::{ForceField, index_among, standard_masses};
 use crate::{Calculator, Hessian, Potential, Precision, Scales, Surroundings, System};
 
 pub struct EmbeddedAtom {
@@ -65,13 +65,6 @@ impl EmbeddedAtom {
             kinds: system.kinds.as_slice().into(),
         }
     }
-
-    fn index_of(&self, symbol: &String) -> Result<usize> {
-        self.elements.iter().position(|known| known == symbol).ok_or_else(|| {
-            let covered = self.elements.join(", ");
-            invalid!("the potential {} has no {symbol}; it covers {covered}", self.name)
-        })
-    }
 }
 
 impl ForceField for EmbeddedAtom {
@@ -84,8 +77,7 @@ impl ForceField for EmbeddedAtom {
     }
 
     fn select(&self, symbols: &[String]) -> Result<Arc<dyn ForceField>> {
-        let chosen: Vec<usize> =
-            symbols.iter().map(|symbol| self.index_of(symbol)).collect::<Result<_>>()?;
+        let chosen = index_among(symbols, &self.elements, &self.name)?;
         let lacks_pair = |pair: [usize; 2]| {
             let [a, b] = pair.map(|element| &self.elements[element]);
             invalid!("the potential {} has no parameters for {a}-{b}", self.name)

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use nalgebra::DMatrix;
+use nital_core::neighbors::Neighbor;
 use nital_core::{Cell, Matrix, Progress, Result, Vector};
 use rayon::prelude::*;
 
@@ -54,11 +55,11 @@ impl PairHessian {
         cell: Option<&Cell>,
     ) -> Result<PairHessian> {
         let mut exact = Exact::new(system);
-        exact.prepare(positions, cell)?;
         Ok(with_functions!(&*system.form, functions => {
-            let (kinds, embeddings) = (&system.kinds, exact.embeddings(functions, positions, cell));
-            let bonds_of = |atom: usize| {
-                let bond = |(other, vector, length): (usize, Vector, f64)| {
+            let (kinds, embeddings) = (&system.kinds, exact.embeddings(functions, positions, cell)?);
+            let bonds_of = |atom: usize, neighbors: &[Neighbor]| {
+                let bond = |near: &Neighbor| {
+                    let (other, vector, length) = (near.index, near.vector, near.distance());
                     let pair = functions.pair(kinds[atom], kinds[other], length);
                     let felt = functions.density(kinds[other], kinds[atom], length);
                     let given = functions.density(kinds[atom], kinds[other], length);
@@ -66,11 +67,9 @@ impl PairHessian {
                     let (radial, tangential) = (total(2), total(1) / length);
                     PairTerm { other, direction: vector / length, length, radial, tangential, felt: felt[1], given: given[1] }
                 };
-                let mut bonds: Vec<PairTerm> = exact.bonds(atom, positions, cell).map(bond).collect();
-                bonds.shrink_to_fit();
-                bonds
+                neighbors.iter().map(bond).collect::<Vec<_>>()
             };
-            let bonds = (0..positions.len()).into_par_iter().with_min_len(TASK).map(bonds_of).collect();
+            let bonds = exact.list.map(positions, cell, bonds_of)?;
             PairHessian { system: system.clone(), bonds, embeddings, narrow: OnceLock::new() }
         }))
     }

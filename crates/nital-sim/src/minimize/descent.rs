@@ -6,9 +6,11 @@ use nital_core::{Result, Vector};
 
 use super::{Run, add_scaled, dot};
 use crate::max_norm;
+use crate::pairs::MANY_ATOMS;
 
-/// The steps that L-BFGS remembers.
+/// The steps that L-BFGS remembers, and those for [`MANY_ATOMS`]. Each takes 48 bytes per atom.
 const MEMORY: usize = 8;
+const SHORT_MEMORY: usize = 3;
 /// The first guess of the inverse curvature, in Å²/eV: that of a stiff metal.
 const COMPLIANCE: f64 = 0.08;
 const MAX_TRIALS: usize = 12;
@@ -71,7 +73,8 @@ impl Descent {
         secant.curvature = dot(&secant.step, &secant.change);
         if secant.curvature > 0.0 {
             self.scale = secant.curvature / dot(&secant.change, &secant.change);
-            if self.history.len() == MEMORY {
+            let memory = if run.point.len() > MANY_ATOMS { SHORT_MEMORY } else { MEMORY };
+            if self.history.len() == memory {
                 self.spare.extend(self.history.pop_front());
             }
             self.history.push_back(secant);

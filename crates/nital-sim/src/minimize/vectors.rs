@@ -1,13 +1,13 @@
 //! Arithmetic on long lists of vectors.
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use fearless_simd::{dispatch, f64x8, prelude::*};
 use nital_core::Vector;
 
 pub fn dot(a: &[Vector], b: &[Vector]) -> f64 {
     let ((a, a_rest), (b, b_rest)) =
         (cast_slice::<_, f64>(a).as_chunks::<16>(), cast_slice::<_, f64>(b).as_chunks::<16>());
-    dispatch!(Level::new(), simd => {
+    dispatch!(nital_core::simd::chosen(), simd => {
         let mut sums = [f64x8::splat(simd, 0.0); 2];
         for (a, b) in a.iter().zip(b) {
             sums[0] = f64x8::from_slice(simd, &a[..8]).mul_add(f64x8::from_slice(simd, &b[..8]), sums[0]);
@@ -20,5 +20,5 @@ pub fn dot(a: &[Vector], b: &[Vector]) -> f64 {
 /// `sum` += `factor` × `vectors`.
 pub fn add_scaled(sum: &mut [Vector], factor: f64, vectors: &[Vector]) {
     let (sum, values) = (cast_slice_mut::<_, f64>(sum), cast_slice::<_, f64>(vectors));
-    dispatch!(Level::new(), _simd => sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value));
+    dispatch!(nital_core::simd::chosen(), _simd => sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value));
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use nital_core::{Result, elements, ensure, invalid};
 use nital_io::Lines;
 
-use super::{Potential, Source, eam_file, gupta_file};
+use super::{Potential, Source, eam_file, gupta_file, zhou};
 use crate::embedded::{EmbeddedAtom, Form, Power};
 
 #[derive(serde::Serialize)]
@@ -21,6 +21,7 @@ pub struct Builtin {
 
 enum Definition {
     Table(&'static [u8]),
+    Zhou,
     Gupta(&'static str),
     SuttonChen { epsilon: f64, a: f64, c: f64 },
     LennardJones,
@@ -39,7 +40,7 @@ const fn builtin(
     definition: Definition,
 ) -> Builtin {
     let form = match definition {
-        Definition::Table(_) => "EAM",
+        Definition::Table(_) | Definition::Zhou => "EAM",
         Definition::Gupta(_) => "Gupta",
         Definition::SuttonChen { .. } => "Sutton-Chen",
         Definition::LennardJones => "Lennard-Jones",
@@ -49,7 +50,7 @@ const fn builtin(
 
 const GENOA: &str = "Ferrando group, as given with the GOrGONA program";
 
-pub static BUILTINS: [Builtin; 14] = [
+pub static BUILTINS: [Builtin; 15] = [
     builtin("Ni-Adams1989", &["Ni"], "Adams, Foiles and Wolfer (1989)", table!("Ni_u6.eam")),
     builtin(
         "Cu-Zhou2004",
@@ -75,6 +76,15 @@ pub static BUILTINS: [Builtin; 14] = [
         &["Fe", "Ni", "Cr"],
         "Bonny, Castin and Terentyev (2013)",
         table!("FeNiCr_Bonny2013.eam.alloy"),
+    ),
+    builtin(
+        "Zhou2004",
+        &[
+            "Cu", "Ag", "Au", "Ni", "Pd", "Pt", "Al", "Pb", "Fe", "Mo", "Ta", "W", "Mg", "Co",
+            "Ti", "Zr",
+        ],
+        "Zhou, Johnson and Wadley (2004); a general mixing rule, fitted to no alloy",
+        Definition::Zhou,
     ),
     builtin(
         "AgCu-Baletto2003",
@@ -106,8 +116,13 @@ impl Builtin {
         BUILTINS.iter().find(|builtin| builtin.name.eq_ignore_ascii_case(name))
     }
 
+    /// Whether its alloys come from a mixing rule.
+    pub fn is_general(&self) -> bool {
+        matches!(self.definition, Definition::Zhou)
+    }
+
     /// The first built-in potential that covers these elements, among those of the `preferred`
-    /// form if there is one.
+    /// form if there is one. A [general](Self::is_general) one comes last.
     pub fn default_for(symbols: &[String], preferred: &str) -> Result<&'static Builtin> {
         for symbol in symbols {
             ensure!(elements::is_symbol(symbol), "`{symbol}` is not a chemical element");
@@ -123,7 +138,7 @@ impl Builtin {
             .iter()
             .filter(covers)
             .filter(complete)
-            .min_by_key(|builtin| builtin.form != preferred);
+            .min_by_key(|builtin| (builtin.is_general(), builtin.form != preferred));
         best.ok_or_else(|| {
             invalid!(
                 "no built-in potential covers {}; give a file with ‹potential›",
@@ -138,10 +153,11 @@ impl Builtin {
             EmbeddedAtom::potential(self.name, self.citation, elements, None, Form::Power(power))
         };
         let potential = match self.definition {
-            Definition::Table(bytes) => eam_file::read(
-                &Lines::new(bytes, Path::new(self.name))?.rest()?.into(),
+            Definition::Table(bytes) => eam_file::read(&[(
+                Lines::new(bytes, Path::new(self.name))?.rest()?.into(),
                 Path::new(self.name),
-            ),
+            )]),
+            Definition::Zhou => zhou::potential(self.name, self.citation),
             Definition::Gupta(set) => gupta_file::builtin(set, self.name, self.citation),
             Definition::SuttonChen { epsilon, a, c } => power(Power::sutton_chen(epsilon, a, c)),
             Definition::LennardJones => power(Power::LENNARD_JONES),

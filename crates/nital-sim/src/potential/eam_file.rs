@@ -1,4 +1,4 @@
-//! The three layouts of EAM tables: `funcfl`, `setfl` and `eam.fs`.
+//! The layouts of EAM tables, `funcfl`, `setfl` and `eam.fs`, and that of ADP, which goes on after a `setfl`.
 //!
 //! A file does not say which it has. It has the one that accounts for all of its values, so the
 //! tables of LAMMPS's other pair styles, which only begin alike, are refused.
@@ -6,15 +6,16 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use nital_core::{Error, Result, elements};
+use nital_core::{Error, Result, elements, ensure, invalid};
 use nital_io::{Line, Lines, parse_real};
 
-use super::Potential;
+use super::funcfl::{self, Funcfl, Table};
+use super::{Potential, lines_of};
 use crate::embedded::eam::{Eam, Spline};
 use crate::embedded::{EmbeddedAtom, Form};
+use crate::sites::Sites;
+use crate::sites::adp::Adp;
 
-/// Hartree × Bohr radius in eV Å, rounded as in the original EAM code and in LAMMPS.
-const COULOMB: f64 = 27.2 * 0.529;
 /// kcal/mol in one eV, as LAMMPS converts a table.
 const KCAL_PER_MOL: f64 = 23.060_549;
 
@@ -32,7 +33,7 @@ impl Grid {
         let [densities, density_step, distances, distance_step, cutoff] = line.reals(WHAT)?;
         if line.leading_reals().len() > 5 {
             return Err(line.error(
-                "this is a table of LAMMPS's eam/he; only funcfl, setfl and eam.fs are supported",
+                "this is a table of LAMMPS's eam/he; only funcfl, setfl, eam.fs and adp are supported",
             ));
         }
         let is_count = |count: f64| count.fract() == 0.0 && (6.0..1e8).contains(&count);
@@ -56,17 +57,26 @@ impl Grid {
         embeddings: Vec<Spline>,
         densities: Vec<Vec<Spline>>,
         pairs: Vec<Vec<Spline>>,
-    ) -> Form {
+    ) -> Eam {
         let max_density = (self.densities - 1) as f64 * self.density_step;
-        Form::Eam(Eam { embeddings, densities, pairs, max_density, cutoff: self.cutoff })
+        Eam { embeddings, densities, pairs, max_density, cutoff: self.cutoff, own_cutoffs: None }
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Style {
+    /// `funcfl` or `setfl`.
+    Plain,
+    /// Each element has a density for every other.
+    FinnisSinclair,
+    /// The pair functions are followed by u and w.
+    Angular,
 }
 
 /// One way to read a file.
 #[derive(Clone, Copy)]
 struct Layout {
-    /// Whether each element has a density for every other, as in `eam.fs`.
-    has_pair_densities: bool,
+    style: Style,
     /// Whether an array goes on where the one before it ends, as ASE reads them. For LAMMPS each
     /// begins on a line of its own, and surplus values are ignored.
     is_continuous: bool,
@@ -111,7 +121,7 @@ impl Arrays {
             let values = line.leading_reals();
             if values.len() == line.words().len() && values.iter().any(|&value| value != 0.0) {
                 return Err(line.error(
-                    "the values go on after the last table, as in LAMMPS's adp and eam/cd; only funcfl, setfl and eam.fs are supported",
+                    "the values go on after the last table, as in LAMMPS's eam/cd; only funcfl, setfl, eam.fs and adp are supported",
                 ));
             }
         }
@@ -138,53 +148,132 @@ fn energy_unit(title: &Line) -> Result<f64> {
     }
 }
 
-pub fn read(text: &Arc<str>, path: &Path) -> Result<Potential> {
-    let line_of = |error: &Error| if let Error::Parse { line, .. } = error { *line } else { 0 };
-    let mut errors = Vec::new();
-    for (has_pair_densities, is_continuous) in
-        [(false, false), (true, false), (false, true), (true, true)]
-    {
-        let lines = Lines::new(std::io::Cursor::new(Arc::<[u8]>::from(text.clone())), path)?;
-        let layout = Layout { has_pair_densities, is_continuous };
-        match read_as(Arrays { lines, layout, surplus: Vec::new() }) {
-            Ok(potential) => return Ok(potential),
-            Err(error) => errors.push(error),
-        }
-    }
-    // Of LAMMPS's two layouts, the file has the one that gets further.
-    errors.truncate(2);
-    Err(errors.into_iter().rev().max_by_key(line_of).expect("two layouts were tried"))
+/// What a file holds: a whole potential, or one element that may be joined with others.
+enum Content {
+    Whole(Potential),
+    Element { file: Funcfl, title: String },
 }
 
-fn read_as(mut arrays: Arrays) -> Result<Potential> {
+/// One potential from one file of any layout, or from several of the layout `funcfl`.
+pub fn read(files: &[(Arc<str>, &Path)]) -> Result<Potential> {
+    let mut elements: Vec<Funcfl> = Vec::new();
+    let mut titles = Vec::new();
+    for (text, path) in files {
+        match read_content(text, path)? {
+            Content::Whole(potential) if files.len() == 1 => return Ok(potential),
+            Content::Whole(_) => {
+                return Err(invalid!(
+                    "only funcfl tables can be joined, and {} is none",
+                    path.display()
+                ));
+            }
+            Content::Element { file, title } => {
+                let is_new = elements.iter().all(|known| known.symbol != file.symbol);
+                ensure!(is_new, "two of the tables are for {}", file.symbol);
+                elements.push(file);
+                titles.push(title);
+            }
+        }
+    }
+    let names: Vec<String> = files.iter().map(|(_, path)| file_name(path)).collect();
+    let symbols = elements.iter().map(|file| file.symbol.clone()).collect();
+    let masses = elements.iter().map(|file| file.mass).collect();
+    let form = Form::Eam(funcfl::join(&elements));
+    EmbeddedAtom::potential(&names.join(","), &titles.join("; "), symbols, Some(masses), form)
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn read_content(text: &Arc<str>, path: &Path) -> Result<Content> {
+    let line_of = |error: &Error| if let Error::Parse { line, .. } = error { *line } else { 0 };
+    let mut errors = Vec::new();
+    for is_continuous in [false, true] {
+        for style in [Style::Plain, Style::FinnisSinclair, Style::Angular] {
+            let layout = Layout { style, is_continuous };
+            match read_as(Arrays { lines: lines_of(text, path)?, layout, surplus: Vec::new() }) {
+                Ok(content) => return Ok(content),
+                Err(error) => errors.push(error),
+            }
+        }
+    }
+    // Of LAMMPS's layouts, the file has the one that gets further. Any surplus would pass for the start of ADP's.
+    let is_called_adp = path.to_string_lossy().to_ascii_lowercase().contains("adp");
+    errors.truncate(2 + usize::from(is_called_adp));
+    Err(errors.into_iter().rev().max_by_key(line_of).expect("several layouts were tried"))
+}
+
+fn read_as(mut arrays: Arrays) -> Result<Content> {
     let title = arrays.lines.expect("an EAM table")?;
     let second = arrays.lines.expect("an EAM table")?;
     let third = arrays.lines.expect("an EAM table")?;
     let unit = energy_unit(&title)?;
-    let (elements, masses, form) = match (element_header(&second), Grid::parse(&third)) {
-        (Some((number, mass)), Ok(grid)) => {
-            let symbol = elements::from_number(number).or_else(|| elements::from_mass(mass));
-            let symbol =
-                symbol.ok_or_else(|| second.unexpected("an element's atomic number or mass"))?;
-            (vec![symbol.to_owned()], vec![mass], read_funcfl(&mut arrays, &grid, unit)?)
-        }
-        _ => read_setfl(&mut arrays, unit)?,
-    };
+    if let (Some((number, mass)), Ok(grid)) = (element_header(&second), Grid::parse(&third))
+        && arrays.layout.style != Style::Angular
+    {
+        let symbol = elements::from_number(number).or_else(|| elements::from_mass(mass));
+        let symbol =
+            symbol.ok_or_else(|| second.unexpected("an element's atomic number or mass"))?;
+        let file = read_funcfl(&mut arrays, &grid, unit, symbol, mass)?;
+        return Ok(Content::Element { file, title: title.text });
+    }
+    let (elements, masses, grid, tables) = read_setfl(&mut arrays, unit)?;
+    let name = file_name(arrays.lines.path());
+    if arrays.layout.style != Style::Angular {
+        arrays.check_end()?;
+        let form = Form::Eam(tables);
+        return EmbeddedAtom::potential(&name, &title.text, elements, Some(masses), form)
+            .map(Content::Whole);
+    }
+    // The energy holds the squares of these.
+    let dipoles = read_pairs(&mut arrays, &grid, &elements, unit.sqrt(), "dipole")?;
+    let quadrupoles = read_pairs(&mut arrays, &grid, &elements, unit.sqrt(), "quadrupole")?;
     arrays.check_end()?;
-    let name = arrays.lines.path().file_name().unwrap_or_default().to_string_lossy();
-    EmbeddedAtom::potential(&name, &title.text, elements, Some(masses), form)
+    // LAMMPS does not continue the embedding function of this style.
+    let embedded = Eam { max_density: f64::INFINITY, ..tables };
+    Sites::potential(&name, &title.text, elements, masses, Adp { embedded, dipoles, quadrupoles })
+        .map(Content::Whole)
 }
 
-fn read_funcfl(arrays: &mut Arrays, grid: &Grid, unit: f64) -> Result<Form> {
-    let embedding = arrays.next(grid.densities, unit, "the embedding function")?;
-    let charge = arrays.next(grid.distances, 1.0, "the effective charge")?;
-    let density = arrays.next(grid.distances, 1.0, "the density")?;
-    let pair: Vec<f64> = charge.iter().map(|charge| COULOMB * charge * charge * unit).collect();
-    // LAMMPS drops the last point of these tables.
-    let spline = |values: &[f64], step| vec![Spline::new(&values[..values.len() - 1], step)];
-    let density = spline(&density, grid.distance_step);
-    let pair = spline(&pair, grid.distance_step);
-    Ok(grid.finish(spline(&embedding, grid.density_step), vec![density], vec![pair]))
+/// A function for each pair of elements, which the file has once for the two orders.
+fn read_pairs(
+    arrays: &mut Arrays,
+    grid: &Grid,
+    symbols: &[String],
+    unit: f64,
+    what: &str,
+) -> Result<Vec<Vec<Spline>>> {
+    let mut lower = Vec::new();
+    for (index, first) in symbols.iter().enumerate() {
+        let row = symbols[..=index].iter().map(|second| {
+            let values = arrays.next(
+                grid.distances,
+                unit,
+                &format!("the {what} function {first}-{second}"),
+            )?;
+            Ok(Spline::new(&values, grid.distance_step))
+        });
+        lower.push(row.collect::<Result<_>>()?);
+    }
+    Ok(Spline::symmetric(lower))
+}
+
+fn read_funcfl(
+    arrays: &mut Arrays,
+    grid: &Grid,
+    unit: f64,
+    symbol: &str,
+    mass: f64,
+) -> Result<Funcfl> {
+    let mut table = |count, step, unit, what| {
+        arrays.next(count, unit, what).map(|values| Table { values, step })
+    };
+    let embedding = table(grid.densities, grid.density_step, unit, "the embedding function")?;
+    let charge = table(grid.distances, grid.distance_step, unit.sqrt(), "the effective charge")?;
+    let density = table(grid.distances, grid.distance_step, 1.0, "the density")?;
+    arrays.check_end()?;
+    Ok(Funcfl { symbol: symbol.to_owned(), mass, embedding, charge, density, cutoff: grid.cutoff })
 }
 
 fn read_symbols(lines: &mut Lines) -> Result<Vec<String>> {
@@ -199,9 +288,8 @@ fn read_symbols(lines: &mut Lines) -> Result<Vec<String>> {
     Ok(symbols)
 }
 
-fn read_setfl(arrays: &mut Arrays, unit: f64) -> Result<(Vec<String>, Vec<f64>, Form)> {
+fn read_setfl(arrays: &mut Arrays, unit: f64) -> Result<(Vec<String>, Vec<f64>, Grid, Eam)> {
     let symbols = read_symbols(&mut arrays.lines)?;
-    let count = symbols.len();
     let grid = Grid::parse(&arrays.lines.expect_content("the sizes of the tables")?)?;
     let radial = |arrays: &mut Arrays, unit: f64, what: String| {
         arrays
@@ -223,22 +311,14 @@ fn read_setfl(arrays: &mut Arrays, unit: f64) -> Result<(Vec<String>, Vec<f64>, 
         embeddings.push(Spline::new(&embedding, grid.density_step));
         let mut row = vec![radial(arrays, 1.0, format!("the density of {symbol}"))?];
         for other in &symbols[1..] {
-            row.push(match arrays.layout.has_pair_densities {
+            row.push(match arrays.layout.style == Style::FinnisSinclair {
                 true => radial(arrays, 1.0, format!("the density of {symbol} at {other}"))?,
                 false => row[0].clone(),
             });
         }
         densities.push(row);
     }
-    let mut lower: Vec<Vec<Spline>> = Vec::new();
-    for a in 0..count {
-        let row = (0..=a).map(|b| {
-            radial(arrays, unit, format!("the pair function {}-{}", symbols[a], symbols[b]))
-        });
-        lower.push(row.collect::<Result<_>>()?);
-    }
-    let pairs = (0..count)
-        .map(|a| (0..count).map(|b| lower[a.max(b)][a.min(b)].clone()).collect())
-        .collect();
-    Ok((symbols, masses, grid.finish(embeddings, densities, pairs)))
+    let pairs = read_pairs(arrays, &grid, &symbols, unit, "pair")?;
+    let tables = grid.finish(embeddings, densities, pairs);
+    Ok((symbols, masses, grid, tables))
 }

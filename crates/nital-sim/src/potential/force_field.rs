@@ -117,3 +117,18 @@ pub(crate) fn standard_masses(symbols: &[String]) -> Result<Vec<f64>> {
     };
     symbols.iter().map(mass).collect()
 }
+
+/// The place of each symbol among the elements of the potential with this name.
+pub(crate) fn index_among(
+    symbols: &[String],
+    elements: &[String],
+    name: &str,
+) -> Result<Vec<usize>> {
+    let index = |symbol: &String| {
+        let found = elements.iter().position(|known| known == symbol);
+        found.ok_or_else(|| {
+            invalid!("the potential {name} has no {symbol}; it covers {}", elements.join(", "))
+        })
+    };
+    symbols.iter().map(index).collect()
+}

@@ -3,20 +3,26 @@
 mod builtin;
 mod eam_file;
 mod force_field;
+mod funcfl;
 mod gupta_file;
 mod response;
 mod transfer;
+mod zhou;
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use nital_core::{Result, ensure};
-use nital_io::InputFile;
+use nital_io::{InputFile, Lines};
 
 use crate::Scales;
+use crate::sites::nep;
 pub use builtin::{BUILTINS, Builtin};
 pub use force_field::ForceField;
-pub(crate) use force_field::standard_masses;
+pub(crate) use force_field::{index_among, standard_masses};
+
+/// Parts the texts of joined files, so that they travel to a worker as one.
+const BETWEEN_FILES: &str = "\n\u{1e}";
 
 /// A force field with its name and its source. A copy is cheap.
 #[derive(Clone)]
@@ -39,6 +45,10 @@ enum Source {
     Code,
 }
 
+fn lines_of(text: &Arc<str>, path: &Path) -> Result<Lines> {
+    Lines::new(std::io::Cursor::new(Arc::<[u8]>::from(text.clone())), path)
+}
+
 impl Potential {
     pub fn new(name: &str, citation: &str, force_field: Arc<dyn ForceField>) -> Result<Potential> {
         Ok(Potential {
@@ -56,30 +66,52 @@ impl Potential {
     pub fn load(name: &str) -> Result<Potential> {
         match Builtin::named(name) {
             Some(builtin) => builtin.load(),
-            None => Potential::read(&Potential::file_called(name)?),
+            None => Potential::read_all(&Potential::files_called(name)?),
         }
     }
 
-    /// The file that a name which is no built-in potential's must be.
-    pub fn file_called(name: &str) -> Result<InputFile> {
-        ensure!(
-            Path::new(name).exists(),
-            "`{name}` is neither a file nor a built-in potential; `nital potentials` lists those"
-        );
-        InputFile::new(Path::new(name))
+    /// The file that a name which is no built-in potential's must be, or the files between its commas.
+    pub fn files_called(name: &str) -> Result<Vec<InputFile>> {
+        let names = if Path::new(name).exists() { vec![name] } else { name.split(',').collect() };
+        let open = |name: &str| {
+            ensure!(
+                Path::new(name).exists(),
+                "`{name}` is neither a file nor a built-in potential; `nital potentials` lists those"
+            );
+            InputFile::new(Path::new(name))
+        };
+        names.into_iter().map(open).collect()
     }
 
-    /// Gupta parameters if the file's name ends in `.toml`, and otherwise an EAM table.
+    /// Gupta parameters if the file's name ends in `.toml`, and otherwise a NEP model or an EAM or ADP table.
     pub fn read(file: &InputFile) -> Result<Potential> {
         Potential::parse(file.path(), file.lines()?.rest()?.into())
     }
 
+    /// One file of any kind, or several `funcfl` tables, which are joined as LAMMPS joins them.
+    pub fn read_all(files: &[InputFile]) -> Result<Potential> {
+        if let [file] = files {
+            return Potential::read(file);
+        }
+        let texts = files.iter().map(|file| file.lines()?.rest()).collect::<Result<Vec<_>>>()?;
+        let names: Vec<String> = files.iter().map(InputFile::name).collect();
+        Potential::parse(Path::new(&names.join(",")), texts.join(BETWEEN_FILES).into())
+    }
+
     fn parse(path: &Path, text: Arc<str>) -> Result<Potential> {
         let is_toml = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));
-        let potential = if is_toml {
+        let potential = if text.contains(BETWEEN_FILES) {
+            let names = path.to_string_lossy();
+            let paths = names.split(',').cycle().map(Path::new);
+            eam_file::read(
+                &text.split(BETWEEN_FILES).map(Arc::from).zip(paths).collect::<Vec<_>>(),
+            )?
+        } else if is_toml {
             gupta_file::parse_toml(path, &text)?
+        } else if nep::file::is_model(&text) {
+            nep::file::read(lines_of(&text, path)?)?
         } else {
-            eam_file::read(&text, path)?
+            eam_file::read(&[(text.clone(), path)])?
         };
         Ok(Potential { source: Source::Text(text), ..potential })
     }

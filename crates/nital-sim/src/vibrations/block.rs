@@ -1,6 +1,6 @@
 //! The Hessian in f32, applied to sixteen vectors at once.
 
-use fearless_simd::{Level, dispatch, f32x16, prelude::*};
+use fearless_simd::{dispatch, f32x16, prelude::*};
 use nital_core::{Matrix, Result, Vector, ensure};
 use rayon::prelude::*;
 
@@ -56,13 +56,13 @@ impl Spring {
 
 /// `target` = `keep` × `target` + `add` × `source`, with factors for each of the sixteen.
 pub(super) fn combine(target: &mut Block, keep: [f32; LANES], add: [f32; LANES], source: &Block) {
-    dispatch!(Level::new(), simd => for (target, source) in target.as_flattened_mut().iter_mut().zip(source.as_flattened()) {
+    dispatch!(nital_core::simd::chosen(), simd => for (target, source) in target.as_flattened_mut().iter_mut().zip(source.as_flattened()) {
         target.0 = *target.load(simd).mul_add(keep, source.load(simd) * f32x16::load_array(simd, add));
     });
 }
 
 pub(super) fn dot(a: &Block, b: &Block) -> [f32; LANES] {
-    dispatch!(Level::new(), simd => {
+    dispatch!(nital_core::simd::chosen(), simd => {
         let mut sum = f32x16::splat(simd, 0.0);
         for (a, b) in a.as_flattened().iter().zip(b.as_flattened()) {
             sum = a.load(simd).mul_add(b.load(simd), sum);
@@ -115,7 +115,7 @@ impl BlockHessian {
     pub(super) fn apply(&self, block: &Block, product: &mut Block) {
         let mut slopes = vec![Line::default(); block.len()];
         slopes.par_iter_mut().enumerate().with_min_len(TASK).for_each(|(atom, slope)| {
-            dispatch!(Level::new(), simd => {
+            dispatch!(nital_core::simd::chosen(), simd => {
                 let (own, mut sum) = (load(simd, &block[atom]), f32x16::splat(simd, 0.0));
                 for spring in &self.springs[atom] {
                     sum = spring.stretch(simd, own, block).1.mul_add(spring.felt, sum);
@@ -124,7 +124,7 @@ impl BlockHessian {
             });
         });
         product.par_iter_mut().enumerate().with_min_len(TASK).for_each(|(atom, product)| {
-            dispatch!(Level::new(), simd => {
+            dispatch!(nital_core::simd::chosen(), simd => {
                 let (own, slope, mut sums) = (load(simd, &block[atom]), slopes[atom].load(simd), [f32x16::splat(simd, 0.0); 3]);
                 for spring in &self.springs[atom] {
                     let (change, stretch) = spring.stretch(simd, own, block);

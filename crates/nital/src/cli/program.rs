@@ -102,6 +102,7 @@ impl Program {
             remote: remote.as_deref(),
             ..Default::default()
         };
+        nital_core::simd::check_chosen()?;
         nital_core::with_threads(self.threads.unwrap_or(0).into(), || match self.command {
             Command::Crystal(command) => command.run(&options),
             Command::Glass(command) => command.run(&options),

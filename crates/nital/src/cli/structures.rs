@@ -25,7 +25,7 @@ use crate::runs::{RunOptions, dynamics};
 pub struct SystemArguments {
     /// A dump, data file, XYZ, POSCAR or CFG
     file: PathBuf,
-    /// A built-in potential (see `nital potentials`), an EAM table, or Gupta parameters in TOML
+    /// A built-in potential (see `nital potentials`), an EAM or ADP table, a NEP model, or Gupta parameters in TOML
     #[arg(long)]
     potential: String,
     #[command(flatten)]

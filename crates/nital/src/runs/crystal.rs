@@ -182,7 +182,7 @@ fn open_compression<'a>(
         Some(frame) => frame.elements()?.0,
         None => vec![settings.element.clone()],
     };
-    let potential = PotentialInput::or_builtin(potential, &symbols, "EAM")?;
+    let potential = PotentialInput::or_builtin(potential, &symbols, "EAM", options.progress)?;
     let identity = Identity::new("crystal compress", options.seed)
         .atoms(input)
         .settings(settings)

@@ -156,7 +156,7 @@ pub fn md(
         "a trajectory must be dump or xyz; data and poscar hold its last frame"
     );
     if let Some(output) = output {
-        protect(input.files().iter().chain(&potential.file), output)?;
+        protect(input.files().iter().chain(&potential.files), output)?;
         nital_io::check_writable(output)?;
     }
     let frame = input.single(options.progress)?;

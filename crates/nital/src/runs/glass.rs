@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use nital_core::{Error, Frame, Result, Settings, ensure};
+use nital_core::{Error, Frame, Progress, Result, Settings, Silent, ensure};
 use nital_glass::cooling::CoolingSettings;
 use nital_glass::model::GlassModel;
 use nital_glass::scoring::LearnedSummary;
@@ -146,8 +146,9 @@ fn samples_reached(summary: &Value) -> Option<f64> {
 fn potential_for(
     given: Option<&PotentialInput>,
     cooling: &CoolingSettings,
+    progress: &dyn Progress,
 ) -> Result<PotentialInput> {
-    PotentialInput::or_builtin(given, &cooling.composition.symbols, "EAM")
+    PotentialInput::or_builtin(given, &cooling.composition.symbols, "EAM", progress)
 }
 
 /// Opens a run that quenches `samples`, and takes its state.
@@ -183,7 +184,10 @@ pub fn estimate_quench(
     potential: Option<&PotentialInput>,
     settings: &QuenchSettings,
 ) -> Result<QuenchEstimate> {
-    nital_glass::estimate_quench(&potential_for(potential, &settings.cooling)?.potential, settings)
+    nital_glass::estimate_quench(
+        &potential_for(potential, &settings.cooling, &Silent)?.potential,
+        settings,
+    )
 }
 
 /// [`nital_glass::quench()`] as a run.
@@ -198,7 +202,7 @@ pub fn quench(
         failures: Vec<String>,
     }
     settings.check()?;
-    let potential = potential_for(potential, &settings.cooling)?;
+    let potential = potential_for(potential, &settings.cooling, options.progress)?;
     let identity = Identity::new("glass quench", options.seed).settings(&settings.cooling);
     let (mut writer, state) = open_quenches(identity, &potential, settings.samples, options)?;
     let potential = &potential.potential;
@@ -253,7 +257,10 @@ pub fn estimate_study(
     potential: Option<&PotentialInput>,
     settings: &StudySettings,
 ) -> Result<QuenchEstimate> {
-    nital_glass::estimate_study(&potential_for(potential, &settings.cooling)?.potential, settings)
+    nital_glass::estimate_study(
+        &potential_for(potential, &settings.cooling, &Silent)?.potential,
+        settings,
+    )
 }
 
 /// [`nital_glass::study()`] as a run.
@@ -263,7 +270,7 @@ pub fn study(
     options: &RunOptions,
 ) -> Result<Run> {
     settings.check()?;
-    let potential = potential_for(potential, &settings.cooling)?;
+    let potential = potential_for(potential, &settings.cooling, options.progress)?;
     let identity = Identity::new("glass study", options.seed)
         .settings(&settings.cooling)
         .settings(&settings.parameters);

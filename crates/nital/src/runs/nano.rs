@@ -40,7 +40,8 @@ impl SearchInputs<'_> {
         files: &[&str],
         options: &'a RunOptions,
     ) -> Result<(PotentialInput, RunWriter<'a>)> {
-        let potential = PotentialInput::or_builtin(self.potential, symbols, "Gupta")?;
+        let potential =
+            PotentialInput::or_builtin(self.potential, symbols, "Gupta", options.progress)?;
         if let Some(start) = self.start {
             effort.start.extend(start.collect(options.progress)?);
         }

@@ -74,11 +74,11 @@ impl Identity {
     /// Adds a potential's file. One that is code is known by what it computes for the `frame`, since
     /// neither its name nor its parameters need tell.
     pub fn potential(self, input: Option<&PotentialInput>, frame: Option<&Frame>) -> Result<Self> {
-        let Some(PotentialInput { potential, file, .. }) = input else { return Ok(self) };
+        let Some(PotentialInput { potential, files, .. }) = input else { return Ok(self) };
         if potential.is_code() {
             return Ok(self.setting(RESPONSE, potential.response(frame)?));
         }
-        Ok(self.inputs(file.clone().map(Content::File)))
+        Ok(self.inputs(files.iter().cloned().map(Content::File)))
     }
 
     pub(super) fn files(&self) -> Vec<InputFile> {

@@ -45,7 +45,7 @@ fn what_cannot_be_searched_or_weighed_is_refused() {
         ("search Ag5Xx3", "`Xx` is not a chemical element"),
         ("search 5Ag", "formula"),
         ("search Ag2.5Cu3", "whole"),
-        ("sweep Ag,W --atoms 13", "no built-in potential covers Ag-W"),
+        ("sweep Ag,Nb --atoms 13", "no built-in potential covers Ag-Nb"),
         ("thermo mixed.xyz", "isomers of one composition"),
         ("families mixed.xyz", "too few structures"),
     ] {

@@ -48,11 +48,11 @@ fn a_table_is_read_as_lammps_reads_it_or_refused() {
             "{text}"
         );
     }
-    folder.write(
-        "table",
-        flat_table("", "29 63.546 3.6 fcc", "0 0 0\n0.2 0.1 0\n0 0 0\n0.2 0.1 0\n"),
-    );
-    folder.refuse("energy dimer.xyz --potential table", 1, "adp");
+    let angular = "0 0 0\n0.2 0.1 0\n";
+    folder.write("table", flat_table("", "29 63.546 3.6 fcc", angular));
+    folder.refuse("energy dimer.xyz --potential table", 1, "go on after the last table");
+    folder.write("cut.adp", flat_table("", "29 63.546 3.6 fcc", angular));
+    folder.refuse("energy dimer.xyz --potential cut.adp", 1, "cut short: the quadrupole function");
 }
 
 #[test]

@@ -48,7 +48,7 @@ impl Bulk {
         Bulk {
             system: system.clone(),
             tables: Tables::new(system),
-            level: Level::new(),
+            level: nital_core::simd::chosen(),
             layout: None,
             packed: vec![[0.0; 4]; system.len()],
             sums: vec![[0.0; 4]; system.len()],

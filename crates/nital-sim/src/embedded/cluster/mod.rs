@@ -36,7 +36,7 @@ impl Cluster {
             Form::Power(power) => AnyKernel::Power(Kernel::new(system, *power)),
             Form::Eam(_) => AnyKernel::Table(Kernel::new(system, Tables::new(system))),
         };
-        Cluster { kernel, level: Level::new(), exact: Exact::new(system) }
+        Cluster { kernel, level: nital_core::simd::chosen(), exact: Exact::new(system) }
     }
 
     /// Uses this instruction set in place of the best one.
