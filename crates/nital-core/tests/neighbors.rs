@@ -1,7 +1,7 @@
 //! The search against a plain loop over all pairs and images.
 
 use nital_core::lattice::Lattice;
-use nital_core::neighbors::{NeighborSearch, Query};
+use nital_core::neighbors::{Neighbor, NeighborSearch, Query};
 use nital_core::random::{self, Random};
 use nital_core::{Cell, Matrix, Vector, simd};
 use rand::RngExt;
@@ -202,4 +202,20 @@ fn any_point_finds_its_nearest_atom() {
         to_atoms.retain(|distance| !own_images.contains(distance));
         assert!((found[0] - to_atoms[0]).abs() < 1e-7 && found[1] < 1e-7, "case {case}");
     }
+}
+
+#[test]
+fn the_search_for_later_atoms_misses_none_of_them() {
+    let (cell, mut positions) = Lattice::Fcc.block(3.6, [1, 40, 40]);
+    let random = &mut random::stream(2, &[]);
+    positions.iter_mut().for_each(|position| *position += random::normal_vector(random) * 0.3);
+    let search = NeighborSearch::new(&positions, Some(&cell)).unwrap();
+    let mut places = vec![0; positions.len()];
+    search.spatial_order().into_iter().enumerate().for_each(|(place, atom)| places[atom] = place);
+    let later = |atom: usize, near: &[Neighbor]| -> Vec<Neighbor> {
+        near.iter().copied().filter(|near| places[near.index] >= places[atom]).collect()
+    };
+    assert!(
+        search.map_later(6.0, later).unwrap() == search.map(Query::Within(6.0), later).unwrap()
+    );
 }

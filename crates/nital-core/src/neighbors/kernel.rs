@@ -31,6 +31,9 @@ pub struct Worker {
     guess: f64,
     /// Whether the centres are points of their own, and not atoms of the search.
     has_points: bool,
+    /// Whether the leaves before an atom's own are left out.
+    skips_earlier: bool,
+    own_leaf: usize,
 }
 
 impl Worker {
@@ -38,17 +41,23 @@ impl Worker {
         Worker { has_points: true, ..Worker::default() }
     }
 
+    pub fn for_later_atoms() -> Worker {
+        Worker { skips_earlier: true, ..Worker::default() }
+    }
+
+    /// `first` is the index of the first of the `leaves` in their tree.
     #[inline(always)]
     pub fn serve_leaves<S: Simd>(
         &mut self,
         simd: S,
         search: &NeighborSearch,
-        leaves: &[Leaf],
+        (first, leaves): (usize, &[Leaf]),
         query: Query,
         visit: Visit,
     ) -> Result<()> {
         let mut group = Vec::with_capacity(LEAF);
-        for leaf in leaves {
+        for (index, leaf) in (first..).zip(leaves) {
+            self.own_leaf = index;
             group.extend(leaf.atoms());
             self.serve(simd, search, &mut group, query, visit)?;
         }
@@ -119,6 +128,9 @@ impl Worker {
         for shift in search.images_near(region, reach) {
             self.leaves.clear();
             search.tree.leaves_near(&region.moved(&-shift), reach, &mut self.leaves);
+            if self.skips_earlier {
+                self.leaves.retain(|&leaf| leaf >= self.own_leaf);
+            }
             self.reserve(self.gathered + self.leaves.len() * LEAF + LANES, radius)?;
             self.copy_near(simd, search.tree.leaves(), &shift, [middle, half], reach);
         }

@@ -107,7 +107,23 @@ impl NeighborSearch {
         self.map_leaves(&self.tree, self.atoms, Worker::default, query, describe)
     }
 
-    /// The same around any points. An atom at the very place of a point is its nearest neighbour.
+    /// For lists that hold each pair once, in about half the time. An atom gets all within the `cutoff` that are not
+    /// before it in [`spatial_order`](Self::spatial_order), and a few that are.
+    pub fn map_later<T: Clone + Default + Send>(
+        &self,
+        cutoff: f64,
+        describe: impl Fn(usize, &[Neighbor]) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        self.map_leaves(
+            &self.tree,
+            self.atoms,
+            Worker::for_later_atoms,
+            Query::Within(cutoff),
+            describe,
+        )
+    }
+
+    /// As [`map`](Self::map), around any points. An atom at the very place of a point is its nearest neighbour.
     pub fn map_points<T: Clone + Default + Send>(
         &self,
         points: &[Vector],
@@ -129,10 +145,11 @@ impl NeighborSearch {
     ) -> Result<Vec<T>> {
         query.check()?;
         let results = Mutex::new(vec![T::default(); count]);
-        let tasks = centers.leaves().par_chunks(TASK_LEAVES);
-        let failure = tasks.map_init(new_worker, |worker, leaves| {
+        let tasks = centers.leaves().par_chunks(TASK_LEAVES).enumerate();
+        let failure = tasks.map_init(new_worker, |worker, (task, leaves)| {
             let mut found = Vec::with_capacity(leaves.len() * tree::LEAF);
             let visit = &mut |atom, near: &[Neighbor]| found.push((atom, describe(atom, near)));
+            let leaves = (task * TASK_LEAVES, leaves);
             dispatch!(self.level, simd => worker.serve_leaves(simd, self, leaves, query, visit))?;
             let mut results = results.lock().expect("no task panics with the lock held");
             found.into_iter().for_each(|(atom, value)| results[atom] = value);

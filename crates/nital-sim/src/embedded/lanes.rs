@@ -4,7 +4,7 @@
     reason = "a bounds check per gathered row would double the cost of the kernels"
 )]
 
-use fearless_simd::{f32x4, f32x16, prelude::*};
+use fearless_simd::{f32x4, f32x8, f32x16, prelude::*};
 
 pub const LANES: usize = 16;
 
@@ -27,20 +27,17 @@ impl Line {
     }
 }
 
-/// Lane `i` of the result is the sum of `lines[i]`. This costs a third of sixteen separate sums.
+/// Lane `i` of the result is the sum of `lines[i]`. This costs less than sixteen separate sums.
 #[inline(always)]
 pub fn sum_each<S: Simd>(simd: S, lines: &[Line; LANES]) -> f32x16<S> {
-    let mut sums = [f32x16::splat(simd, 0.0); LANES];
+    let mut rows = [f32x4::splat(simd, 0.0); LANES];
     for index in 0..LANES {
-        sums[index] = lines[index].load(simd);
+        let (low, high) = lines[index].0.split_at(LANES / 2);
+        let (low, high) = (f32x8::from_slice(simd, low) + f32x8::from_slice(simd, high)).split();
+        rows[index] = low + high;
     }
-    for count in [8, 4, 2, 1] {
-        for index in 0..count {
-            let (even, odd) = sums[2 * index].deinterleave(sums[2 * index + 1]);
-            sums[index] = even + odd;
-        }
-    }
-    sums[0]
+    let [a, b, c, d] = columns_of(simd, &rows);
+    (a + b) + (c + d)
 }
 
 /// The four columns of sixteen rows. Loading rows and transposing them is about three times
@@ -58,16 +55,85 @@ pub unsafe fn gather<S: Simd>(simd: S, values: &[f32], starts: &[u32; LANES]) ->
         // SAFETY: the caller vouches for the starts.
         loaded[lane] = f32x4::from_slice(simd, unsafe { values.get_unchecked(start..start + 4) });
     }
-    let mut quads = [f32x16::splat(simd, 0.0); 4];
+    columns_of(simd, &loaded)
+}
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    /// Transposes the two blocks of 4 × 4 that lie side by side. The portable shuffles cross the
+    /// middle of a vector, which AVX2 does slowly.
+    #[inline(always)]
+    fn transpose_blocks(avx2: Avx2, rows: [[f32; 8]; 4]) -> [[f32; 8]; 4] {
+        use std::arch::x86_64::{_mm256_shuffle_ps, _mm256_unpackhi_ps, _mm256_unpacklo_ps};
+        let load = |row: usize| f32x8::load_array(avx2, rows[row]).into();
+        let store = |vector| *f32x8::simd_from(avx2, vector);
+        let low = [_mm256_unpacklo_ps(load(0), load(1)), _mm256_unpacklo_ps(load(2), load(3))];
+        let high = [_mm256_unpackhi_ps(load(0), load(1)), _mm256_unpackhi_ps(load(2), load(3))];
+        [
+            store(_mm256_shuffle_ps::<0x44>(low[0], low[1])),
+            store(_mm256_shuffle_ps::<0xee>(low[0], low[1])),
+            store(_mm256_shuffle_ps::<0x44>(high[0], high[1])),
+            store(_mm256_shuffle_ps::<0xee>(high[0], high[1])),
+        ]
+    }
+);
+
+#[inline(always)]
+fn columns_of<S: Simd>(simd: S, rows: &[f32x4<S>; LANES]) -> [f32x16<S>; 4] {
+    let mut vectors = [f32x16::splat(simd, 0.0); 4];
+    #[cfg(target_arch = "x86_64")]
+    if let fearless_simd::Level::Avx2(avx2) = simd.level() {
+        let mut halves = [[[0.0; 8]; 4]; 2];
+        for half in 0..2 {
+            for row in 0..4 {
+                halves[half][row] = *rows[8 * half + row].combine(rows[8 * half + 4 + row]);
+            }
+            halves[half] = transpose_blocks(avx2, halves[half]);
+        }
+        for column in 0..4 {
+            let low = f32x8::load_array(simd, halves[0][column]);
+            vectors[column] = low.combine(f32x8::load_array(simd, halves[1][column]));
+        }
+        return vectors;
+    }
     for quad in 0..4 {
-        let four = &loaded[4 * quad..];
-        quads[quad] = four[0].combine(four[1]).combine(four[2].combine(four[3]));
+        let four = &rows[4 * quad..];
+        vectors[quad] = four[0].combine(four[1]).combine(four[2].combine(four[3]));
     }
     let ((even_low, odd_low), (even_high, odd_high)) =
-        (quads[0].deinterleave(quads[1]), quads[2].deinterleave(quads[3]));
+        (vectors[0].deinterleave(vectors[1]), vectors[2].deinterleave(vectors[3]));
     let ((first, third), (second, fourth)) =
         (even_low.deinterleave(even_high), odd_low.deinterleave(odd_high));
     [first, second, third, fourth]
+}
+
+/// Sixteen rows with these three columns, and a fourth of zeros.
+#[inline(always)]
+fn rows_of<S: Simd>(simd: S, [x, y, z]: [f32x16<S>; 3]) -> [f32x4<S>; LANES] {
+    let mut rows = [f32x4::splat(simd, 0.0); LANES];
+    #[cfg(target_arch = "x86_64")]
+    if let fearless_simd::Level::Avx2(avx2) = simd.level() {
+        let (x, y, z) = (x.split(), y.split(), z.split());
+        let halves = [[*x.0, *y.0, *z.0, [0.0; 8]], [*x.1, *y.1, *z.1, [0.0; 8]]];
+        for half in 0..2 {
+            let pairs = transpose_blocks(avx2, halves[half]);
+            for row in 0..4 {
+                (rows[8 * half + row], rows[8 * half + 4 + row]) =
+                    f32x8::load_array(simd, pairs[row]).split();
+            }
+        }
+        return rows;
+    }
+    let ((xz_low, xz_high), (y_low, y_high)) =
+        (x.interleave(z), y.interleave(f32x16::splat(simd, 0.0)));
+    let ((first, second), (third, fourth)) = (xz_low.interleave(y_low), xz_high.interleave(y_high));
+    let quads = [first, second, third, fourth];
+    for quad in 0..4 {
+        let (low, high) = quads[quad].split();
+        (rows[4 * quad], rows[4 * quad + 1]) = low.split();
+        (rows[4 * quad + 2], rows[4 * quad + 3]) = high.split();
+    }
+    rows
 }
 
 /// Adds `vectors[0]`, `vectors[1]` and `vectors[2]`, lane by lane, to the first three values of
@@ -79,23 +145,15 @@ pub unsafe fn gather<S: Simd>(simd: S, values: &[f32], starts: &[u32; LANES]) ->
 pub unsafe fn scatter_add<S: Simd>(
     values: &mut [f32],
     starts: &[u32; LANES],
-    [x, y, z]: [f32x16<S>; 3],
+    vectors: [f32x16<S>; 3],
 ) {
-    let ((xz_low, xz_high), (y_low, y_high)) =
-        (x.interleave(z), y.interleave(f32x16::splat(x.simd, 0.0)));
-    for (half, (first, second)) in
-        [xz_low.interleave(y_low), xz_high.interleave(y_high)].into_iter().enumerate()
-    {
-        for (quad, rows) in [first, second].into_iter().enumerate() {
-            let (low, high) = rows.split();
-            let ((a, b), (c, d)) = (low.split(), high.split());
-            for (lane, row) in [a, b, c, d].into_iter().enumerate() {
-                let start = starts[8 * half + 4 * quad + lane] as usize;
-                // SAFETY: the caller vouches for the starts.
-                let target = unsafe { values.get_unchecked_mut(start..start + 4) };
-                (f32x4::from_slice(x.simd, target) + row).store_slice(target);
-            }
-        }
+    let simd = vectors[0].simd;
+    let rows = rows_of(simd, vectors);
+    for lane in 0..LANES {
+        let start = starts[lane] as usize;
+        // SAFETY: the caller vouches for the starts.
+        let target = unsafe { values.get_unchecked_mut(start..start + 4) };
+        (f32x4::from_slice(simd, target) + rows[lane]).store_slice(target);
     }
 }
 

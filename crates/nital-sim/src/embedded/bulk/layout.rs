@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use nital_core::neighbors::{Neighbor, NeighborSearch, Query};
+use nital_core::neighbors::{Neighbor, NeighborSearch};
 use nital_core::{Cell, Matrix, Result, Vector, ensure};
 use rayon::prelude::*;
 
@@ -98,7 +98,7 @@ impl Layout {
             };
             wrapped(0, a) + a * (wrapped(1, b) + b * wrapped(2, c))
         };
-        let rows = search.map(Query::Within(anchor.reach()), |atom, near: &[Neighbor]| {
+        let rows = search.map_later(anchor.reach(), |atom, near: &[Neighbor]| {
             let (mut row, mut kept) = (vec![0; near.len()], 0);
             for near in near {
                 let (slot, mut copy, mut is_later) = (slot_of[near.index], 0, false);

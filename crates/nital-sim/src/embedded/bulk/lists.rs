@@ -40,10 +40,20 @@ impl Lists {
 
     #[inline(always)]
     pub fn keep<S: Simd>(&mut self, simd: S, entries: &[u32; LANES], kept: mask32x16<S>) {
-        u32x16::load_array_ref(simd, entries)
-            .compress(kept)
-            .store_slice(&mut self.entries[self.used..][..LANES]);
-        self.used += kept.to_bitmask().count_ones() as usize;
+        if S::f32s::LEN >= LANES {
+            u32x16::load_array_ref(simd, entries)
+                .compress(kept)
+                .store_slice(&mut self.entries[self.used..][..LANES]);
+            self.used += kept.to_bitmask().count_ones() as usize;
+            return;
+        }
+        // In halves, since AVX2 compresses eight lanes at once and is slow to join them.
+        let (entries, kept) =
+            (u32x16::load_array_ref(simd, entries).split(), simd.split_mask32x16(kept));
+        for (entries, kept) in [(entries.0, kept.0), (entries.1, kept.1)] {
+            entries.compress(kept).store_slice(&mut self.entries[self.used..][..LANES / 2]);
+            self.used += kept.to_bitmask().count_ones() as usize;
+        }
     }
 
     /// The entries since the last such call are those of this atom of the patch.
