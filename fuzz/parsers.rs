@@ -28,7 +28,7 @@ fn potential(path: &Path) -> Result<()> {
     let last = potential.elements.len().saturating_sub(1);
     let system =
         System::new(potential.clone(), Vec::from_iter(0..potential.elements.len()), false)?;
-    let atoms = EmbeddedAtoms::of(&system).unwrap();
+    let Some(atoms) = EmbeddedAtoms::of(&system) else { return Ok(()) };
     let functions = atoms.functions();
     for x in [0.0, 2.5, 1e4] {
         let values = [functions.pair(0, last, x), functions.density(last, 0, x)];
