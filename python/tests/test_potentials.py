@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from ase import Atoms
 from ase.build import bulk
+from scipy.optimize import brentq
 
 import nital
 
@@ -102,18 +103,26 @@ def test_the_mixing_rule_is_the_default_only_where_nothing_else_is():
         assert nital.energy(bulk(symbol, lattice, a=constant), "Zhou2004").energy == pytest.approx(-energy, abs=2e-3)
 
 
-@pytest.mark.parametrize(("axis", "ensemble", "modulus"), [(5, "nvt", 128), (2, "nvt", 233), (0, "npt", 110)])
-def test_a_cell_that_is_deformed_gives_the_elastic_constants(axis, ensemble, modulus):
-    """Adams's nickel has C11 = 233, C12 = 154 and C44 = 128 GPa."""
+@pytest.mark.parametrize(("axis", "ensemble"), [(5, "nvt"), (2, "nvt"), (0, "npt")])
+def test_a_cell_that_is_deformed_gives_the_static_elastic_constants(axis, ensemble):
+    def stress(gradient):
+        strained = bulk("Ni", a=3.52, cubic=True)
+        strained.set_cell(strained.cell @ (np.eye(3) + gradient), scale_atoms=True)
+        return nital.energy(strained, "Ni-Adams1989").stress
+
+    # In a tensile test the sides give way until they carry nothing.
+    side = brentq(lambda side: stress(np.diag([0.004, side, side]))[1], -0.004, 0)
+    gradient = {5: np.diag([0.004, 0], -1), 2: np.diag([0, 0, 0.004]), 0: np.diag([0.004, side, side])}[axis]
+    modulus = stress(gradient)[axis] / 0.004
     options = {"ensemble": ensemble, "temperature": 2, "final_temperature": 1, "cell": "axes", "barostat_time": 0.2}
     nickel = bulk("Ni", a=3.52, cubic=True).repeat(3)
     found = nital.md(
-        nickel, "Ni-Adams1989", steps=2000, strain_rates=list(1e9 * np.eye(6)[axis]), quiet=True, **options
+        nickel, "Ni-Adams1989", steps=2000, every=5, strain_rates=list(1e9 * np.eye(6)[axis]), quiet=True, **options
     )
     thermo, cell = found.thermo, found.to_ase()[-1].cell / nickel.cell[0, 0]
     assert thermo["strain"][-1] == pytest.approx(0.004)
     assert (cell[1, 0] if axis == 5 else cell[axis, axis] - 1) == pytest.approx(0.004)
-    assert np.polyfit(thermo["strain"], thermo["stress"], 1)[0] == pytest.approx(modulus, rel=0.1)
+    assert np.polyfit(thermo["strain"], thermo["stress"], 1)[0] == pytest.approx(modulus, rel=0.01)
     np.testing.assert_allclose(thermo["target_temperature"], 2 - thermo["step"] / 2000)
 
 
