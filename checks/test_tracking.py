@@ -35,8 +35,8 @@ def crystal(metal, character, size):
     return atoms, constant * np.linalg.norm(slip) / 2 * np.eye(3)[0 if character == "edge" else 2]
 
 
-def dipole(metal, character, size=(100, 70, 12)):
-    """Two opposite lines on planes half the cell apart."""
+def dipole(metal, character, size=(100, 90, 12)):
+    """Two opposite lines on planes half the cell apart. In a lower cell, screws cross-slip and annihilate at once."""
     atoms, burgers = crystal(metal, character, size)
     width, height, _ = atoms.cell.lengths()
     layers = np.unique(atoms.positions[:, 1].round(3))
