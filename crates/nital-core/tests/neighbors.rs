@@ -1,7 +1,7 @@
 //! The search against a plain loop over all pairs and images.
 
 use nital_core::lattice::Lattice;
-use nital_core::neighbors::{Neighbor, NeighborSearch, Query};
+use nital_core::neighbors::{Blocks, Neighbor, NeighborSearch, Query};
 use nital_core::random::{self, Random};
 use nital_core::{Cell, Matrix, Vector, simd};
 use rand::RngExt;
@@ -205,17 +205,42 @@ fn any_point_finds_its_nearest_atom() {
 }
 
 #[test]
-fn the_search_for_later_atoms_misses_none_of_them() {
-    let (cell, mut positions) = Lattice::Fcc.block(3.6, [1, 40, 40]);
+fn blocks_meet_each_pair_once() {
+    const REACH: f64 = 5.0;
     let random = &mut random::stream(2, &[]);
-    positions.iter_mut().for_each(|position| *position += random::normal_vector(random) * 0.3);
-    let search = NeighborSearch::new(&positions, Some(&cell)).unwrap();
-    let mut places = vec![0; positions.len()];
-    search.spatial_order().into_iter().enumerate().for_each(|(place, atom)| places[atom] = place);
-    let later = |atom: usize, near: &[Neighbor]| -> Vec<Neighbor> {
-        near.iter().copied().filter(|near| places[near.index] >= places[atom]).collect()
-    };
-    assert!(
-        search.map_later(6.0, later).unwrap() == search.map(Query::Within(6.0), later).unwrap()
+    let (slab, mut sites) = Lattice::Fcc.block(3.6, [1, 12, 12]);
+    sites.iter_mut().for_each(|position| *position += random::normal_vector(random) * 0.3);
+    let mut with_strays = sites.clone();
+    with_strays.extend([Vector::x() * 1e8, Vector::x() * (1e8 + 3.0), Vector::y() * -64.0]);
+    let mut cases = vec![(Some(slab), sites), (None, with_strays)];
+    cases.extend(
+        (0..20).flat_map(|_| random_system(random)).map(|(cell, atoms)| (Some(cell), atoms)),
     );
+    for ((cell, positions), size) in cases.iter().flat_map(|case| [(case, 8), (case, 16)]) {
+        let blocks = Blocks::new(positions, cell.as_ref(), size).unwrap();
+        let mut found = vec![Vec::new(); positions.len()];
+        for patch in blocks.patches(64, REACH).unwrap() {
+            for (block, range) in patch.blocks.clone().zip(patch.starts.windows(2)) {
+                for meeting in &patch.meetings[range[0]..range[1]] {
+                    let (atom, center) = blocks.atom(block * size + usize::from(meeting.atom));
+                    let (other, image) = patch.members[usize::from(meeting.member)];
+                    for lane in (0..size).filter(|lane| meeting.lanes >> lane & 1 == 1) {
+                        let (other, place) = blocks.atom(other as usize * size + lane);
+                        let shift = blocks.vectors() * Vector::from(image.map(f64::from));
+                        let distance = (place + shift - center).norm();
+                        assert!(distance < REACH + 0.002);
+                        if distance < REACH {
+                            found[atom].push(other);
+                            found[other].push(atom);
+                        }
+                    }
+                }
+            }
+        }
+        let search = NeighborSearch::new(positions, cell.as_ref()).unwrap();
+        let rows = |_, near: &[Neighbor]| near.iter().map(|near| near.index).collect::<Vec<_>>();
+        let mut expected = search.map(Query::Within(REACH), rows).unwrap();
+        expected.iter_mut().chain(&mut found).for_each(|rows| rows.sort_unstable());
+        assert_eq!(found, expected);
+    }
 }

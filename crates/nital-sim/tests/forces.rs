@@ -4,9 +4,9 @@ use std::fmt::Write;
 
 use nital_core::lattice::Lattice;
 use nital_core::{Cell, Matrix, Vector, random, simd};
-use nital_sim::embedded::{Bulk, Cluster, EmbeddedAtoms, Exact};
+use nital_sim::embedded::{Cluster, Curves, EmbeddedAtoms, Exact, bulk};
 use nital_sim::{
-    Calculator, DifferenceHessian, Hessian, Potential, System, Totals, Wanted, max_norm,
+    Calculator, DifferenceHessian, Hessian, Potential, Precision, System, Totals, Wanted, max_norm,
 };
 use rand::RngExt;
 
@@ -74,6 +74,11 @@ impl Case {
 
     fn atoms(&self) -> EmbeddedAtoms {
         EmbeddedAtoms::of(&self.system).unwrap()
+    }
+
+    fn bulk(&self, precision: Precision, level: simd::Level) -> Box<dyn Calculator> {
+        let plain = Box::new(Exact::new(&self.atoms()));
+        bulk::calculator(Curves::new(&self.atoms(), None), precision, level, plain)
     }
 
     /// After a move by `step` × `direction` and a deformation by 1 + `step` × `gradient`.
@@ -221,10 +226,11 @@ fn assert_follows(case: &Case, calculator: &mut dyn Calculator) {
         let (got, tuned) = case.displaced(calculator, &direction, &shear, step);
         let scale = 1.0 + max_norm(&forces);
         // Borovikov's table has kinks, which a smooth piece rounds off.
-        let tolerance = scale * if name.starts_with("CuZr") { 1e-3 } else { 3e-5 };
+        let rounded = if name.starts_with("CuZr") { 1e-3 } else { 3e-5 };
+        let tolerance = scale * if calculator.rounding() < 1e-9 { 1e-10 } else { rounded };
         assert!(distance(&tuned, &forces) < tolerance, "{name}: {}", distance(&tuned, &forces));
         assert!(
-            (got.energy - expected.energy).abs() < 3e-6 * scale * atoms,
+            (got.energy - expected.energy).abs() < tolerance.min(3e-6 * scale) * atoms,
             "{name}: {} against {}",
             got.energy,
             expected.energy
@@ -241,10 +247,11 @@ fn the_bulk_kernel_matches_the_plain_calculator_on_every_level() {
         ([7, 7, 6], [true; 3]),
         ([3, 2, 2], [false; 3]),
     ];
-    for case in cases(&shapes).iter().filter(|case| Bulk::suits(&case.atoms())) {
-        simd::levels().into_iter().for_each(|level| {
-            assert_follows(case, &mut Bulk::new(&case.atoms()).with_level(level))
-        });
+    for case in &cases(&shapes) {
+        for level in simd::levels() {
+            assert_follows(case, &mut *case.bulk(Precision::Mixed, level));
+            assert_follows(case, &mut *case.bulk(Precision::Double, level));
+        }
         assert_follows(case, &mut Exact::new(&case.atoms()));
     }
 }
@@ -272,7 +279,7 @@ fn a_lone_atom_and_a_close_pair_are_right_in_every_kernel() {
         let expected = at_rest(&mut Exact::new(&case.atoms()));
         assert_eq!(expected[2], Vector::zeros());
         assert!(
-            distance(&at_rest(&mut Bulk::new(&case.atoms())), &expected)
+            distance(&at_rest(&mut *case.bulk(Precision::Mixed, simd::chosen())), &expected)
                 < 1e-5 * max_norm(&expected)
         );
         assert!(

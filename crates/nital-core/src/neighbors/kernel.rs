@@ -31,9 +31,6 @@ pub struct Worker {
     guess: f64,
     /// Whether the centres are points of their own, and not atoms of the search.
     has_points: bool,
-    /// Whether the leaves before an atom's own are left out.
-    skips_earlier: bool,
-    own_leaf: usize,
 }
 
 impl Worker {
@@ -41,23 +38,17 @@ impl Worker {
         Worker { has_points: true, ..Worker::default() }
     }
 
-    pub fn for_later_atoms() -> Worker {
-        Worker { skips_earlier: true, ..Worker::default() }
-    }
-
-    /// `first` is the index of the first of the `leaves` in their tree.
     #[inline(always)]
     pub fn serve_leaves<S: Simd>(
         &mut self,
         simd: S,
         search: &NeighborSearch,
-        (first, leaves): (usize, &[Leaf]),
+        leaves: &[Leaf],
         query: Query,
         visit: Visit,
     ) -> Result<()> {
         let mut group = Vec::with_capacity(LEAF);
-        for (index, leaf) in (first..).zip(leaves) {
-            self.own_leaf = index;
+        for leaf in leaves {
             group.extend(leaf.atoms());
             self.serve(simd, search, &mut group, query, visit)?;
         }
@@ -94,7 +85,7 @@ impl Worker {
                     let (atom, center) = group[member];
                     let found = self.pick(simd, atom, &center, radius, query)?;
                     let alone = found + usize::from(!self.has_points) == search.atoms
-                        && search.cell.periodic == [false; 3];
+                        && search.images.cell.periodic == [false; 3];
                     let searched = if alone { f64::INFINITY } else { radius };
                     if let Some(answer) = query.answer(&self.neighbors, searched) {
                         (least, most) = (least.min(answer.radius), most.max(answer.radius));
@@ -125,12 +116,10 @@ impl Worker {
         // The margin covers rounding in the box tests.
         let reach = radius + 1e-6;
         self.gathered = 0;
-        for shift in search.images_near(region, reach) {
+        for (_, shift) in search.images.near(region, reach) {
             self.leaves.clear();
-            search.tree.leaves_near(&region.moved(&-shift), reach, &mut self.leaves);
-            if self.skips_earlier {
-                self.leaves.retain(|&leaf| leaf >= self.own_leaf);
-            }
+            search.tree.boxes.leaves_near(&region.moved(&-shift), reach, 0, &mut self.leaves);
+
             self.reserve(self.gathered + self.leaves.len() * LEAF + LANES, radius)?;
             self.copy_near(simd, search.tree.leaves(), &shift, [middle, half], reach);
         }

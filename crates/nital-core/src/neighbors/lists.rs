@@ -109,9 +109,14 @@ impl Lister {
         }
         let lanes = u32x16::from_fn(simd, |lane| lane as u32);
         let mut end = 0;
-        for shift in search.images_near(region, reach.into()) {
+        for (_, shift) in search.images.near(region, reach.into()) {
             self.leaves.clear();
-            search.tree.leaves_near(&region.moved(&-shift), reach.into(), &mut self.leaves);
+            search.tree.boxes.leaves_near(
+                &region.moved(&-shift),
+                reach.into(),
+                0,
+                &mut self.leaves,
+            );
             let shift = shift - middle;
             for &leaf in &self.leaves {
                 let mut near = [[FAR; 2 * LISTED]; 3];

@@ -5,6 +5,8 @@
 //! included, and each atom picks from that. If an answer may lie beyond the gathered radius,
 //! the radius grows and that atom is served again. All distances are f64.
 
+mod blocks;
+mod images;
 mod kernel;
 mod lists;
 mod query;
@@ -15,12 +17,14 @@ use std::sync::Mutex;
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
-use crate::{Cell, Frame, Matrix, Result, Vector, ensure, invalid};
+use crate::{Cell, Frame, Result, Vector, ensure, invalid};
+pub use blocks::{Blocks, Meeting, Member, Patch};
+use images::Images;
 use kernel::Worker;
 use lists::Lister;
 pub use lists::{LISTED, List};
 pub use query::{MAX_SHELL, Query};
-use tree::{Bounds, Tree};
+use tree::Tree;
 
 /// Leaves per parallel task.
 const TASK_LEAVES: usize = 128;
@@ -48,9 +52,7 @@ impl Neighbor {
 
 pub struct NeighborSearch {
     tree: Tree,
-    /// Reduced, so that few images need to be tried.
-    cell: Cell,
-    inverse: Matrix,
+    images: Images,
     atoms: usize,
     level: Level,
 }
@@ -70,11 +72,10 @@ fn check_coordinates(positions: &[Vector]) -> Result<()> {
 impl NeighborSearch {
     pub fn new(positions: &[Vector], cell: Option<&Cell>) -> Result<Self> {
         check_coordinates(positions)?;
-        let cell = cell.map_or_else(|| Cell::enclosing(None, &[], 0.0), Cell::reduced);
+        let images = Images::new(cell);
         Ok(NeighborSearch {
-            tree: Tree::new(positions, cell.wrapper()),
-            cell,
-            inverse: cell.inverse(),
+            tree: Tree::new(positions, images.cell.wrapper()),
+            images,
             atoms: positions.len(),
             level: crate::simd::chosen(),
         })
@@ -107,22 +108,6 @@ impl NeighborSearch {
         self.map_leaves(&self.tree, self.atoms, Worker::default, query, describe)
     }
 
-    /// For lists that hold each pair once, in about half the time. An atom gets all within the `cutoff` that are not
-    /// before it in [`spatial_order`](Self::spatial_order), and a few that are.
-    pub fn map_later<T: Clone + Default + Send>(
-        &self,
-        cutoff: f64,
-        describe: impl Fn(usize, &[Neighbor]) -> T + Sync,
-    ) -> Result<Vec<T>> {
-        self.map_leaves(
-            &self.tree,
-            self.atoms,
-            Worker::for_later_atoms,
-            Query::Within(cutoff),
-            describe,
-        )
-    }
-
     /// As [`map`](Self::map), around any points. An atom at the very place of a point is its nearest neighbour.
     pub fn map_points<T: Clone + Default + Send>(
         &self,
@@ -131,7 +116,7 @@ impl NeighborSearch {
         describe: impl Fn(usize, &[Neighbor]) -> T + Sync,
     ) -> Result<Vec<T>> {
         check_coordinates(points)?;
-        let tree = Tree::new(points, self.cell.wrapper());
+        let tree = Tree::new(points, self.images.cell.wrapper());
         self.map_leaves(&tree, points.len(), Worker::for_points, query, describe)
     }
 
@@ -145,11 +130,11 @@ impl NeighborSearch {
     ) -> Result<Vec<T>> {
         query.check()?;
         let results = Mutex::new(vec![T::default(); count]);
-        let tasks = centers.leaves().par_chunks(TASK_LEAVES).enumerate();
-        let failure = tasks.map_init(new_worker, |worker, (task, leaves)| {
+        let tasks = centers.leaves().par_chunks(TASK_LEAVES);
+        let failure = tasks.map_init(new_worker, |worker, leaves| {
             let mut found = Vec::with_capacity(leaves.len() * tree::LEAF);
             let visit = &mut |atom, near: &[Neighbor]| found.push((atom, describe(atom, near)));
-            let leaves = (task * TASK_LEAVES, leaves);
+
             dispatch!(self.level, simd => worker.serve_leaves(simd, self, leaves, query, visit))?;
             let mut results = results.lock().expect("no task panics with the lock held");
             found.into_iter().for_each(|(atom, value)| results[atom] = value);
@@ -165,7 +150,7 @@ impl NeighborSearch {
     pub fn around(&self, atom: usize, position: &Vector, query: Query) -> Result<Vec<Neighbor>> {
         query.check()?;
         let (mut worker, mut found) = (Worker::default(), Vec::new());
-        let center = &mut vec![(atom, self.cell.wrapper()(position))];
+        let center = &mut vec![(atom, self.images.cell.wrapper()(position))];
         let visit = &mut |_, near: &[Neighbor]| found = near.to_vec();
         dispatch!(self.level, simd => worker.serve(simd, self, center, query, visit))?;
         Ok(found)
@@ -210,28 +195,6 @@ impl NeighborSearch {
                 std::array::from_fn(|slot| places[within(slot).map_or(row, |near| near.index)]);
         }
         Ok((rows, lists))
-    }
-
-    /// The shifts of the periodic images of the cell that come within `reach` of a box.
-    #[inline(always)]
-    fn images_near(&self, region: &Bounds, reach: f64) -> impl Iterator<Item = Vector> {
-        let middle = (region.low + region.high) / 2.0;
-        let half = (region.high - region.low) / 2.0;
-        let [along_a, along_b, along_c] = [0, 1, 2].map(|axis| {
-            if !self.cell.periodic[axis] {
-                return 0..1;
-            }
-            let normal = self.inverse.row(axis).transpose();
-            let height = normal.dot(&(middle - self.cell.origin));
-            let spread = normal.abs().dot(&half) + reach * normal.norm();
-            (height - spread).floor() as i64..(height + spread).floor() as i64 + 1
-        });
-        let pairs = along_a.flat_map(move |a| along_b.clone().map(move |b| (a, b)));
-        pairs.flat_map(move |(a, b)| {
-            along_c
-                .clone()
-                .map(move |c| self.cell.vectors * Vector::new(a as f64, b as f64, c as f64))
-        })
     }
 
     /// All rows, in an order that keeps atoms together that are close in space.

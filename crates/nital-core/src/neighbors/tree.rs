@@ -10,7 +10,7 @@ pub const LEAF: usize = 24;
 pub const FAR: f64 = 1e100;
 
 /// x, y, z and the atom's row, which an f64 holds exactly.
-type Point = [f64; 4];
+pub type Point = [f64; 4];
 
 /// All x, all y, all z, then all rows.
 #[derive(Clone, Copy)]
@@ -59,11 +59,13 @@ impl Bounds {
     }
 }
 
-/// Nodes are in depth-first order: over `n` leaves, the left child follows its parent and
+/// The boxes of a tree, in depth-first order: over `n` leaves, the left child follows its parent and
 /// holds `n / 2` of them, and the right child comes `2 * (n / 2)` places after the parent.
+pub struct Boxes(Vec<Bounds>);
+
 pub struct Tree {
     leaves: Vec<Leaf>,
-    nodes: Vec<Bounds>,
+    pub boxes: Boxes,
 }
 
 impl Tree {
@@ -78,13 +80,10 @@ impl Tree {
                 block
             })
             .collect();
-        let mut nodes = vec![Bounds::default(); (2 * blocks.len()).saturating_sub(1)];
-        if !positions.is_empty() {
-            split(&mut blocks.as_flattened_mut()[..positions.len()], &mut nodes);
-        }
+        let boxes = Boxes::sort(&mut blocks.as_flattened_mut()[..positions.len()], LEAF);
         let transpose =
             |block: [Point; LEAF]| Leaf([0, 1, 2, 3].map(|part| block.map(|point| point[part])));
-        Tree { leaves: blocks.into_iter().map(transpose).collect(), nodes }
+        Tree { leaves: blocks.into_iter().map(transpose).collect(), boxes }
     }
 
     /// About the radius that holds the atoms of a leaf, going by one of them.
@@ -106,15 +105,29 @@ impl Tree {
     pub fn leaves(&self) -> &[Leaf] {
         &self.leaves
     }
+}
 
-    /// Appends the leaves that come within `reach` of `region`, always in the same order.
+impl Boxes {
+    /// Orders `points` into leaves of this size, of which only the last may be short.
+    pub fn sort(points: &mut [Point], leaf: usize) -> Boxes {
+        let mut nodes =
+            vec![Bounds::default(); (2 * points.len().div_ceil(leaf)).saturating_sub(1)];
+        if !points.is_empty() {
+            split(points, leaf, &mut nodes);
+        }
+        Boxes(nodes)
+    }
+
+    /// Appends the leaves from `least` on that come within `reach` of `region`, always in the same order.
     #[inline(always)]
-    pub fn leaves_near(&self, region: &Bounds, reach: f64, found: &mut Vec<usize>) {
+    pub fn leaves_near(&self, region: &Bounds, reach: f64, least: usize, found: &mut Vec<usize>) {
         let mut stack = [(0u32, 0u32, 0u32); 32];
         let mut depth = 0;
-        let (mut node, mut first, mut count) = (0, 0, self.leaves.len() as u32);
+        let (mut node, mut first, mut count) = (0, 0, self.0.len().div_ceil(2) as u32);
         loop {
-            if self.nodes[node as usize].is_near(region, reach * reach) {
+            if (first + count) as usize > least
+                && self.0[node as usize].is_near(region, reach * reach)
+            {
                 if count > 1 {
                     let left = count / 2;
                     stack[depth] = (node + 2 * left, first + left, count - left);
@@ -134,26 +147,26 @@ impl Tree {
 }
 
 /// Orders `points` into leaves and fills the boxes of their subtree.
-fn split(points: &mut [Point], nodes: &mut [Bounds]) {
+fn split(points: &mut [Point], leaf: usize, nodes: &mut [Bounds]) {
     let position = |point: &Point| Vector::new(point[0], point[1], point[2]);
-    if points.len() <= LEAF {
+    if points.len() <= leaf {
         nodes[0] = Bounds::of(points.iter().map(position));
         return;
     }
     // A sample tells the longest axis well enough. Its stride is odd, to cut across lattices.
     let sample = Bounds::of(points.iter().step_by((points.len() / 24) | 1).map(position));
     let axis = (sample.high - sample.low).imax();
-    let left_leaves = points.len().div_ceil(LEAF) / 2;
+    let left_leaves = points.len().div_ceil(leaf) / 2;
     let by_axis =
         |a: &Point, b: &Point| a[axis].partial_cmp(&b[axis]).unwrap_or(std::cmp::Ordering::Equal);
-    points.select_nth_unstable_by(left_leaves * LEAF, by_axis);
-    let (left, right) = points.split_at_mut(left_leaves * LEAF);
+    points.select_nth_unstable_by(left_leaves * leaf, by_axis);
+    let (left, right) = points.split_at_mut(left_leaves * leaf);
     let (left_nodes, right_nodes) = nodes[1..].split_at_mut(2 * left_leaves - 1);
     if left.len() > 4096 {
-        rayon::join(|| split(left, left_nodes), || split(right, right_nodes));
+        rayon::join(|| split(left, leaf, left_nodes), || split(right, leaf, right_nodes));
     } else {
-        split(left, left_nodes);
-        split(right, right_nodes);
+        split(left, leaf, left_nodes);
+        split(right, leaf, right_nodes);
     }
     nodes[0] = left_nodes[0].union(&right_nodes[0]);
 }

@@ -35,6 +35,11 @@ impl Spline {
         (0..lower.len()).map(row).collect()
     }
 
+    /// The part of such a table for some of its elements.
+    pub(crate) fn select(table: &[Vec<Spline>], chosen: &[usize]) -> Vec<Vec<Spline>> {
+        chosen.iter().map(|&a| chosen.iter().map(|&b| table[a][b].clone()).collect()).collect()
+    }
+
     /// Past the table's end, the value and the slope stay as they are there.
     #[inline(always)]
     pub(crate) fn at(&self, x: f64) -> Jet {
@@ -69,9 +74,6 @@ pub struct Eam {
 
 impl Eam {
     pub(crate) fn select(&self, chosen: &[usize]) -> Eam {
-        let pick = |row: &[Spline]| chosen.iter().map(|&element| row[element].clone()).collect();
-        let square =
-            |table: &[Vec<Spline>]| chosen.iter().map(|&element| pick(&table[element])).collect();
         let own_cutoffs: Option<Vec<f64>> = self
             .own_cutoffs
             .as_ref()
@@ -79,9 +81,9 @@ impl Eam {
         Eam {
             cutoff: own_cutoffs.iter().flatten().copied().reduce(f64::max).unwrap_or(self.cutoff),
             own_cutoffs,
-            embeddings: pick(&self.embeddings),
-            densities: square(&self.densities),
-            pairs: square(&self.pairs),
+            embeddings: chosen.iter().map(|&element| self.embeddings[element].clone()).collect(),
+            densities: Spline::select(&self.densities, chosen),
+            pairs: Spline::select(&self.pairs, chosen),
             ..*self
         }
     }

@@ -3,10 +3,11 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use nital_core::{Cell, Result, Vector, invalid};
+use nital_core::{Cell, Result, Vector, invalid, simd};
 
 use super::{
-    Bulk, Cluster, Exact, Form, Functions, PairHessian, scales, substitution, with_functions,
+    Cluster, Curves, Exact, Form, Functions, PairHessian, bulk, scales, substitution,
+    with_functions,
 };
 use crate::potential::{ForceField, index_among, standard_masses};
 use crate::{Calculator, Hessian, Potential, Precision, Scales, Surroundings, System};
@@ -101,13 +102,11 @@ impl ForceField for EmbeddedAtom {
 
     fn calculator(&self, system: &System, precision: Precision) -> Box<dyn Calculator> {
         let atoms = self.bind(system);
-        match precision {
-            Precision::Mixed if !system.periodic && system.len() <= Cluster::MAX_ATOMS => {
-                Box::new(Cluster::new(&atoms))
-            }
-            Precision::Mixed if Bulk::suits(&atoms) => Box::new(Bulk::new(&atoms)),
-            _ => Box::new(Exact::new(&atoms)),
+        if precision == Precision::Mixed && !system.periodic && system.len() <= Cluster::MAX_ATOMS {
+            return Box::new(Cluster::new(&atoms));
         }
+        let plain = Box::new(Exact::new(&atoms));
+        bulk::calculator(Curves::new(&atoms, None), precision, simd::chosen(), plain)
     }
 
     fn hessian(

@@ -8,8 +8,6 @@ use fearless_simd::{f32x4, f32x8, f32x16, prelude::*};
 
 pub const LANES: usize = 16;
 
-pub type Row = [f32; 4];
-
 /// A vector's worth of values on a cache line of their own.
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(64))]
@@ -105,69 +103,4 @@ fn columns_of<S: Simd>(simd: S, rows: &[f32x4<S>; LANES]) -> [f32x16<S>; 4] {
     let ((first, third), (second, fourth)) =
         (even_low.deinterleave(even_high), odd_low.deinterleave(odd_high));
     [first, second, third, fourth]
-}
-
-/// Sixteen rows with these three columns, and a fourth of zeros.
-#[inline(always)]
-fn rows_of<S: Simd>(simd: S, [x, y, z]: [f32x16<S>; 3]) -> [f32x4<S>; LANES] {
-    let mut rows = [f32x4::splat(simd, 0.0); LANES];
-    #[cfg(target_arch = "x86_64")]
-    if let fearless_simd::Level::Avx2(avx2) = simd.level() {
-        let (x, y, z) = (x.split(), y.split(), z.split());
-        let halves = [[*x.0, *y.0, *z.0, [0.0; 8]], [*x.1, *y.1, *z.1, [0.0; 8]]];
-        for half in 0..2 {
-            let pairs = transpose_blocks(avx2, halves[half]);
-            for row in 0..4 {
-                (rows[8 * half + row], rows[8 * half + 4 + row]) =
-                    f32x8::load_array(simd, pairs[row]).split();
-            }
-        }
-        return rows;
-    }
-    let ((xz_low, xz_high), (y_low, y_high)) =
-        (x.interleave(z), y.interleave(f32x16::splat(simd, 0.0)));
-    let ((first, second), (third, fourth)) = (xz_low.interleave(y_low), xz_high.interleave(y_high));
-    let quads = [first, second, third, fourth];
-    for quad in 0..4 {
-        let (low, high) = quads[quad].split();
-        (rows[4 * quad], rows[4 * quad + 1]) = low.split();
-        (rows[4 * quad + 2], rows[4 * quad + 3]) = high.split();
-    }
-    rows
-}
-
-/// Adds `vectors[0]`, `vectors[1]` and `vectors[2]`, lane by lane, to the first three values of
-/// sixteen rows. Rows may repeat.
-///
-/// # Safety
-/// As for [`gather`].
-#[inline(always)]
-pub unsafe fn scatter_add<S: Simd>(
-    values: &mut [f32],
-    starts: &[u32; LANES],
-    vectors: [f32x16<S>; 3],
-) {
-    let simd = vectors[0].simd;
-    let rows = rows_of(simd, vectors);
-    for lane in 0..LANES {
-        let start = starts[lane] as usize;
-        // SAFETY: the caller vouches for the starts.
-        let target = unsafe { values.get_unchecked_mut(start..start + 4) };
-        (f32x4::from_slice(simd, target) + rows[lane]).store_slice(target);
-    }
-}
-
-/// The cubics whose coefficients are sixteen rows, each at its fraction.
-///
-/// # Safety
-/// As for [`gather`].
-#[inline(always)]
-pub unsafe fn look_up<S: Simd>(
-    values: &[f32],
-    starts: &[u32; LANES],
-    fraction: f32x16<S>,
-) -> f32x16<S> {
-    // SAFETY: the caller vouches for the starts.
-    let [a, b, c, d] = unsafe { gather(fraction.simd, values, starts) };
-    d.mul_add(fraction, c).mul_add(fraction * fraction, b.mul_add(fraction, a))
 }

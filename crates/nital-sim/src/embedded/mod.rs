@@ -5,8 +5,9 @@
 //! Forces, virials and Hessians are derived once, from φ, f and F. Nothing outside this module and
 //! the readers of its files knows of those functions.
 
-mod bulk;
+pub mod bulk;
 mod cluster;
+mod curves;
 pub(crate) mod eam;
 mod exact;
 mod force_field;
@@ -20,8 +21,8 @@ mod scales;
 mod substitution;
 mod tables;
 
-pub use bulk::Bulk;
 pub use cluster::Cluster;
+pub use curves::{Angular, Curves};
 pub use eam::Eam;
 pub use exact::Exact;
 pub use force_field::{EmbeddedAtom, EmbeddedAtoms};

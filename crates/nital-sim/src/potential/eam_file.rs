@@ -12,7 +12,7 @@ use nital_io::{Line, Lines, parse_real};
 use super::funcfl::{self, Funcfl, Table};
 use super::{Potential, lines_of};
 use crate::embedded::eam::{Eam, Spline};
-use crate::embedded::{EmbeddedAtom, Form};
+use crate::embedded::{Angular, EmbeddedAtom, Form};
 use crate::sites::Sites;
 use crate::sites::adp::Adp;
 
@@ -232,8 +232,14 @@ fn read_as(mut arrays: Arrays) -> Result<Content> {
     arrays.check_end()?;
     // LAMMPS does not continue the embedding function of this style.
     let embedded = Eam { max_density: f64::INFINITY, ..tables };
-    Sites::potential(&name, &title.text, elements, masses, Adp { embedded, dipoles, quadrupoles })
-        .map(Content::Whole)
+    Sites::potential(
+        &name,
+        &title.text,
+        elements,
+        masses,
+        Adp { embedded, angular: Angular { dipoles, quadrupoles } },
+    )
+    .map(Content::Whole)
 }
 
 /// A function for each pair of elements, which the file has once for the two orders.

@@ -2,17 +2,17 @@
 //!
 //! U = F(ρ) + ½ Σⱼ φ + ½ |μ|² + ½ |Λ|², with μ = Σⱼ u(r) **r**, and Λ the traceless part of Σⱼ w(r) **r** ⊗ **r**.
 
-use nital_core::{Matrix, Vector};
+use std::sync::Arc;
+
+use nital_core::{Matrix, Vector, simd};
 
 use super::{Neighbor, SiteEnergy};
-use crate::embedded::eam::Spline;
-use crate::embedded::{Eam, Functions};
+use crate::embedded::{Angular, Curves, Eam, EmbeddedAtoms, Form, Functions, bulk};
+use crate::{Calculator, Precision};
 
 pub struct Adp {
     pub embedded: Eam,
-    /// u and w, by the two elements.
-    pub dipoles: Vec<Vec<Spline>>,
-    pub quadrupoles: Vec<Vec<Spline>>,
+    pub angular: Angular,
 }
 
 /// What the gradient needs of one neighbour.
@@ -31,6 +31,25 @@ impl SiteEnergy for Adp {
         self.embedded.cutoff
     }
 
+    fn calculator(
+        &self,
+        kinds: &[usize],
+        precision: Precision,
+        plain: Box<dyn Calculator>,
+    ) -> Box<dyn Calculator> {
+        // The kernels number only the elements that occur, which keeps their tables small.
+        let mut chosen = kinds.to_vec();
+        chosen.sort_unstable();
+        chosen.dedup();
+        let atoms = EmbeddedAtoms {
+            form: Arc::new(Form::Eam(self.embedded.select(&chosen))),
+            elements: chosen.len(),
+            kinds: kinds.iter().map(|kind| chosen.partition_point(|other| other < kind)).collect(),
+        };
+        let curves = Curves::new(&atoms, Some(self.angular.select(&chosen)));
+        bulk::calculator(curves, precision, simd::chosen(), plain)
+    }
+
     fn evaluate(&self, kind: usize, neighbors: &mut [Neighbor], terms: &mut Vec<Terms>) -> f64 {
         let mut pairs = 0.0;
         let mut density = 0.0;
@@ -41,8 +60,8 @@ impl SiteEnergy for Adp {
             let other = other as usize;
             let [pair, pair_slope, _] = self.embedded.pair(kind, other, distance);
             let [share, density_slope, _] = self.embedded.density(other, kind, distance);
-            let [u, u_slope, _] = self.dipoles[kind][other].at(distance);
-            let [w, w_slope, _] = self.quadrupoles[kind][other].at(distance);
+            let [u, u_slope, _] = self.angular.dipoles[kind][other].at(distance);
+            let [w, w_slope, _] = self.angular.quadrupoles[kind][other].at(distance);
             pairs += pair;
             density += share;
             dipole += vector * u;

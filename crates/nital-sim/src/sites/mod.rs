@@ -34,6 +34,16 @@ pub(crate) trait SiteEnergy: Send + Sync + 'static {
 
     fn cutoff(&self) -> f64;
 
+    /// A faster calculator than the `plain` one, if the form has any.
+    fn calculator(
+        &self,
+        _kinds: &[usize],
+        _: Precision,
+        plain: Box<dyn Calculator>,
+    ) -> Box<dyn Calculator> {
+        plain
+    }
+
     /// The energy of an atom of one kind. Its neighbours are in the order of their kinds, and each gets its gradient.
     fn evaluate(&self, kind: usize, neighbors: &mut [Neighbor], scratch: &mut Self::Scratch)
     -> f64;
@@ -87,9 +97,9 @@ impl<Form: SiteEnergy> ForceField for Sites<Form> {
         Some(self.form.cutoff())
     }
 
-    /// It is always in double precision.
-    fn calculator(&self, system: &System, _: Precision) -> Box<dyn Calculator> {
-        let kinds = system.kinds.iter().map(|&element| self.kinds[element]).collect();
-        Box::new(SiteCalculator::new(self.form.clone(), kinds))
+    fn calculator(&self, system: &System, precision: Precision) -> Box<dyn Calculator> {
+        let kinds: Vec<usize> = system.kinds.iter().map(|&element| self.kinds[element]).collect();
+        let plain = Box::new(SiteCalculator::new(self.form.clone(), kinds.clone()));
+        self.form.calculator(&kinds, precision, plain)
     }
 }

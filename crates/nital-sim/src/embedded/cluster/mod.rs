@@ -8,6 +8,7 @@ use fearless_simd::{Level, dispatch};
 use nital_core::{Cell, Result, Vector};
 
 use super::Exact;
+use super::curves::Curves;
 use super::tables::Tables;
 use crate::embedded::EmbeddedAtoms;
 use crate::embedded::{Form, Gupta, Power};
@@ -34,7 +35,9 @@ impl Cluster {
         let kernel = match &*system.form {
             Form::Gupta(gupta) => AnyKernel::Gupta(Kernel::new(system, gupta.clone())),
             Form::Power(power) => AnyKernel::Power(Kernel::new(system, *power)),
-            Form::Eam(_) => AnyKernel::Table(Kernel::new(system, Tables::new(system))),
+            Form::Eam(_) => {
+                AnyKernel::Table(Kernel::new(system, Tables::new(&Curves::new(system, None))))
+            }
         };
         Cluster { kernel, level: nital_core::simd::chosen(), exact: Exact::new(system) }
     }

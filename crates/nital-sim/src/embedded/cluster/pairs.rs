@@ -4,8 +4,8 @@ use std::f64::consts::LOG2_E;
 
 use fearless_simd::{f32x16, prelude::*};
 
-use crate::embedded::lanes::look_up;
-use crate::embedded::tables::{PAIR_STRIDE, Tables};
+use crate::embedded::curves::Curve;
+use crate::embedded::tables::Tables;
 use crate::embedded::{Gupta, Power};
 
 /// What pairs contribute. The densities are those at the first element and at the second, each
@@ -118,31 +118,26 @@ impl PairKernel for Gupta {
 
 impl PairKernel for Tables {
     const ANALYTIC: bool = false;
-    type Pair = usize;
+    type Pair = u32;
 
     fn pair(&self, first: usize, second: usize) -> (Self::Pair, f64) {
-        ((first * self.elements + second) * PAIR_STRIDE as usize, f64::INFINITY)
+        ((first * self.elements + second) as u32, f64::INFINITY)
     }
 
     #[inline(always)]
     #[allow(unsafe_code, reason = "see `gather`")]
-    fn terms<S: Simd>(&self, &pair: &usize, squares: f32x16<S>) -> PairTerms<S> {
-        let (starts, fraction) = self.locate(squares);
-        let range = pair..pair + PAIR_STRIDE as usize;
-        let (values, slopes) = (&self.values[range.clone()], &self.slopes[range.clone()]);
-        // SAFETY: each slice holds a whole pair's pieces, and `locate` clamps the piece.
+    fn terms<S: Simd>(&self, &pair: &u32, squares: f32x16<S>) -> PairTerms<S> {
+        let (starts, fraction) =
+            self.locate(squares, fearless_simd::u32x16::splat(squares.simd, pair));
+        // SAFETY: the starts come from `locate`.
         unsafe {
-            let felt =
-                [look_up(values, &starts, fraction), look_up(&slopes[4..], &starts, fraction)];
-            let given = match &self.given {
-                Some(table) => [
-                    look_up(&table[range.clone()], &starts, fraction),
-                    look_up(&table[range][4..], &starts, fraction),
-                ],
-                None => felt,
+            let [energy, slope] = self.look_up(Curve::Pair, &starts, fraction);
+            let felt = self.look_up(Curve::Felt, &starts, fraction);
+            let given = if self.has(Curve::Given) {
+                self.look_up(Curve::Given, &starts, fraction)
+            } else {
+                felt
             };
-            let (energy, slope) =
-                (look_up(&values[4..], &starts, fraction), look_up(slopes, &starts, fraction));
             PairTerms { energy, slope, densities: [felt, given] }
         }
     }
