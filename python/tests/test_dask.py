@@ -10,6 +10,7 @@ import pytest
 from conftest import contents, run, with_vacancy
 from crystals import block
 from distributed import Client, LocalCluster
+from test_potentials import adp_text, nep_text
 
 import nital
 
@@ -50,6 +51,15 @@ def test_a_sweep_begun_locally_resumes_on_dask(client, tmp_path):
     assert done.returncode == 0, done.stderr
     assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) > sum(before.values())
     assert contents(tmp_path / "parts") == contents(tmp_path / "whole")
+
+
+@pytest.mark.parametrize(("name", "text"), [("model.adp", adp_text), ("nep.txt", nep_text)])
+def test_a_potential_from_a_file_reaches_the_workers(name, text, client, tmp_path):
+    (tmp_path / name).write_text(text())
+    options = {"atoms": 7, "stride": 4, "rounds": 1, "potential": tmp_path / name, "no_report": True, "quiet": True}
+    nital.nano.sweep("Cu,Ag", output=tmp_path / "remote", client=client, **options)
+    nital.nano.sweep("Cu,Ag", output=tmp_path / "local", **options)
+    assert contents(tmp_path / "remote") == contents(tmp_path / "local")
 
 
 @pytest.mark.parametrize("method", ["auto", "bond-angle"])

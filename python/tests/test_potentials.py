@@ -132,6 +132,21 @@ def test_a_frame_too_large_for_lists_has_the_values_of_its_cell():
     np.testing.assert_allclose(large.energies, np.tile(small.energies, 19**3), atol=1e-10, rtol=0)
     np.testing.assert_allclose(large.forces, np.tile(small.forces, (19**3, 1)), atol=1e-10, rtol=0)
     np.testing.assert_allclose(large.stress, small.stress, atol=1e-8)
+    # The totals and the forces of dynamics come from other kernels than the values of single atoms.
+    thermo = nital.md(cell.repeat(19), potential, steps=1, ensemble="nve", temperature=1, quiet=True).thermo
+    assert thermo["potential_energy"][0] == pytest.approx(19**3 * small.energy, rel=1e-11)
+    assert max(thermo["force_error"]) < 1e-4
+
+
+@pytest.mark.parametrize("repeats", [(1, 1, 2), (8, 8, 7)])
+def test_the_kernels_agree_with_the_values_of_single_atoms(potential, repeats):
+    atoms = alloy(repeats)
+    plain, totals = potential.evaluate(atoms), nital.energy(atoms, potential)
+    assert totals.energy == pytest.approx(plain.energies.sum(), rel=1e-12)
+    assert totals.max_force == pytest.approx(np.linalg.norm(plain.forces, axis=1).max(), rel=1e-11)
+    np.testing.assert_allclose(totals.stress, plain.stress, atol=1e-9)
+    thermo = nital.md(atoms, potential, steps=100, every=20, ensemble="nve", temperature=900, quiet=True).thermo
+    assert max(thermo["force_error"]) < 1e-4
 
 
 def test_only_funcfl_tables_of_different_elements_are_joined(tmp_path):

@@ -23,10 +23,9 @@ const MAX_STRIDE: u64 = 64;
 /// The elastic rises of one step that a stride may fall short by. One would be the limit, if the
 /// elastic rise were known exactly.
 const SHORTFALL: f64 = 0.7;
-/// A stride in which an atom strays this far from its predicted place, in Å, is given up at once.
-const STRAY: f64 = 0.1;
 /// The minimiser's longest step in Å, until an atom has moved as far as the second, and from then
-/// on. Long steps would leap over the low barriers that still hold a soft spot.
+/// on. Long steps would leap over the low barriers that still hold a soft spot. A stride
+/// in which an atom strays that far from its predicted place is given up at once.
 const STEPS: [f64; 2] = [5e-4, 0.02];
 /// Force calls for one minimisation, the passes in mixed precision, and the least force in eV/Å
 /// that those can reach.
@@ -152,13 +151,13 @@ impl Shearer<'_> {
         Ok(from.positions.iter().map(|position| map * position).collect())
     }
 
-    /// The minimum at `step` from `start`, or `None` if an atom strays beyond `leash`.
+    /// The minimum at `step` from `start`, or `None` if atoms jump where they may not.
     fn settle(
         &mut self,
         affine: &[Vector],
         start: &[Vector],
         step: u64,
-        leash: f64,
+        may_jump: bool,
     ) -> Result<Option<Point>> {
         let cell =
             Cell { vectors: self.deformation(step) * self.glass.cell.vectors, ..self.glass.cell };
@@ -200,19 +199,15 @@ impl Shearer<'_> {
             // The force along the motion can pass through zero by chance, so it must stay small.
             let (most_along, mut calm, mut settled) =
                 (ALONG * self.tolerance.max(MIXED_FLOOR), 0, 0);
-            let attempt = self.minimizer.minimize_unless(
-                objective,
-                &mut positions,
-                limits,
-                |_, forces| {
+            let attempt =
+                self.minimizer.resume_unless(objective, &mut positions, limits, |_, forces| {
                     calm = if along.get() <= most_along { calm + 1 } else { 0 };
                     settled = if max_norm(forces) <= force { settled + 1 } else { 0 };
-                    strayed.get() > if is_falling { leash } else { STEPS[1] }
+                    (strayed.get() > STEPS[1] && !(is_falling && may_jump))
                         || (is_mixed && settled > 0 && (calm >= 3 || settled > PATIENCE))
-                },
-            )?;
+                })?;
             self.force_calls += attempt.evaluations + 2;
-            if strayed.get() > leash {
+            if strayed.get() > STEPS[1] && !may_jump {
                 break;
             } else if !is_mixed {
                 attempt.converged().map(drop)?;
@@ -305,9 +300,8 @@ pub(crate) fn shear_glass(
     };
     let limit = settings.until.unwrap_or(settings.max_strain);
     let last = (limit / step).round() as u64;
-    let mut point = shearer
-        .settle(&glass.positions, &glass.positions, 0, f64::INFINITY)?
-        .expect("nothing strays beyond infinity");
+    let mut point =
+        shearer.settle(&glass.positions, &glass.positions, 0, true)?.expect("the atoms may jump");
     let mut found = Shearing {
         direction,
         curve: vec![[0.0, point.stress]],
@@ -330,12 +324,7 @@ pub(crate) fn shear_glass(
         add_scaled(&mut start, taken as f64, &velocity);
         let elastic = rises.iter().copied().fold(0.0, f64::max);
         let shortfall = |next: &Point| taken as f64 - (next.stress - point.stress) / elastic;
-        let next = shearer.settle(
-            &affine,
-            &start,
-            point.step + taken,
-            if taken > 1 { STRAY } else { f64::INFINITY },
-        )?;
+        let next = shearer.settle(&affine, &start, point.step + taken, taken == 1)?;
         let Some(next) = next.filter(|next| taken == 1 || shortfall(next) < SHORTFALL) else {
             suspect = point.step + taken;
             continue;

@@ -20,13 +20,7 @@ pub struct PotentialInput {
 impl PotentialInput {
     /// A built-in potential by its name, or else a file.
     pub fn load(name: &str) -> Result<Self> {
-        let (potential, files) = match Builtin::named(name) {
-            Some(builtin) => (builtin.load()?, Vec::new()),
-            None => {
-                let files = Potential::files_called(name)?;
-                (Potential::read_all(&files)?, files)
-            }
-        };
+        let (potential, files) = Potential::load_with_files(name)?;
         Ok(PotentialInput { potential, given_name: name.to_owned(), files })
     }
 

@@ -71,6 +71,7 @@ fn check_coordinates(positions: &[Vector]) -> Result<()> {
 
 impl NeighborSearch {
     pub fn new(positions: &[Vector], cell: Option<&Cell>) -> Result<Self> {
+        crate::simd::check_chosen()?;
         check_coordinates(positions)?;
         let images = Images::new(cell);
         Ok(NeighborSearch {

@@ -12,6 +12,12 @@ pub struct Spline {
     per_unit: f64,
 }
 
+/// The cubic with these values and slopes at 0 and 1, lowest power first.
+pub(super) fn hermite([first, start]: [f64; 2], [last, end]: [f64; 2]) -> [f64; 4] {
+    let rise = last - first;
+    [first, start, 3.0 * rise - 2.0 * start - end, start + end - 2.0 * rise]
+}
+
 impl Spline {
     /// Slopes come from five points, from three next to the ends, and from two at them.
     pub(crate) fn new(y: &[f64], step: f64) -> Spline {
@@ -22,10 +28,7 @@ impl Spline {
             _ if i == 1 || i == last - 1 => 0.5 * (y[i + 1] - y[i - 1]),
             _ => ((y[i - 2] - y[i + 2]) + 8.0 * (y[i + 1] - y[i - 1])) / 12.0,
         };
-        let piece = |i: usize| {
-            let (rise, start, end) = (y[i + 1] - y[i], slope(i), slope(i + 1));
-            [y[i], start, 3.0 * rise - 2.0 * start - end, start + end - 2.0 * rise]
-        };
+        let piece = |i: usize| hermite([y[i], slope(i)], [y[i + 1], slope(i + 1)]);
         Spline { pieces: (0..last).map(piece).collect(), per_unit: 1.0 / step }
     }
 

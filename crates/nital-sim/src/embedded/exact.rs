@@ -1,4 +1,4 @@
-//! The plain f64 calculator. It gives every reported value, and is the reference for the kernels.
+//! The plain f64 calculator. It gives the values of single atoms, and is the reference for the kernels.
 
 use nital_core::neighbors::Neighbor;
 use nital_core::{Cell, Result, Vector};

@@ -1,12 +1,12 @@
 //! Compact f32 tables of any potential, and their vectorised look-up.
 //!
-//! The argument is r², which saves the root. Each piece is the cubic through four Chebyshev points
-//! of the exact function, and gives the slope too.
+//! The argument is r², which saves the root. Each piece is the cubic with the exact function's value
+//! and slope at both its ends, so that forces are continuous and are the gradient of the energy.
 
 use fearless_simd::{f32x16, i32x16, prelude::*, u32x16};
-use nalgebra::{Matrix4, Vector4};
 
 use super::curves::{Curve, Curves};
+use super::eam::hermite;
 use super::lanes::{LANES, gather};
 
 /// Pieces from zero to the cutoff. One more, all zeros, serves everything beyond.
@@ -27,21 +27,18 @@ impl Tables {
     pub fn new(curves: &Curves) -> Tables {
         let elements = curves.atoms.elements;
         let width = curves.cutoff().powi(2) / f64::from(PIECES);
-        let nodes = Vector4::from_fn(|node, _| {
-            (1.0 - (std::f64::consts::PI * (node as f64 + 0.5) / 4.0).cos()) / 2.0
-        });
-        let solve = Matrix4::from_fn(|node, power| nodes[node].powi(power as i32))
-            .try_inverse()
-            .expect("the nodes differ");
         let mut coefficients: [Vec<f32>; Curve::COUNT] = Default::default();
         for &curve in &curves.needed {
             let table = &mut coefficients[curve as usize];
             for pair in 0..elements * elements {
+                // The value at the start of a piece, and its slope in the fraction. No atoms meet at zero.
+                let knot = |piece: u32| {
+                    let r = (f64::from(piece).clamp(0.5, f64::from(PIECES) - 1e-9) * width).sqrt();
+                    let [value, slope, _] = curves.at(curve, pair / elements, pair % elements, r);
+                    [value, slope * width / (2.0 * r)]
+                };
                 for piece in 0..PIECES {
-                    let distances = nodes.map(|node| ((f64::from(piece) + node) * width).sqrt());
-                    let samples =
-                        distances.map(|r| curves.at(curve, pair / elements, pair % elements, r)[0]);
-                    table.extend((solve * samples).iter().map(|&value| value as f32));
+                    table.extend(hermite(knot(piece), knot(piece + 1)).map(|value| value as f32));
                 }
                 table.extend([0.0; 4]);
             }

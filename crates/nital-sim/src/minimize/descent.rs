@@ -1,6 +1,7 @@
 //! L-BFGS and conjugate gradients, with the line search that they share.
 
 use std::collections::VecDeque;
+use std::mem::replace;
 
 use nital_core::{Result, Vector};
 
@@ -10,7 +11,7 @@ use crate::pairs::MANY_ATOMS;
 
 /// The steps that L-BFGS remembers, and those for [`MANY_ATOMS`]. Each takes 48 bytes per atom.
 const MEMORY: usize = 8;
-const SHORT_MEMORY: usize = 3;
+const SHORT_MEMORY: usize = 2;
 /// The first guess of the inverse curvature, in Å²/eV: that of a stiff metal.
 const COMPLIANCE: f64 = 0.08;
 const MAX_TRIALS: usize = 12;
@@ -63,25 +64,30 @@ impl Descent {
         }
         let Some(length) = self.search(run, 1.0, None)? else { return Ok(self.recover()) };
 
-        let mut secant = self.spare.pop().unwrap_or_default();
-        std::mem::swap(&mut secant.step, &mut self.direction);
-        std::mem::swap(&mut secant.change, &mut self.old_forces);
+        // These two become the new secant, and take over the buffers of an old one.
+        let (step, change) = (&mut self.direction, &mut self.old_forces);
         if length != 1.0 {
-            secant.step.iter_mut().for_each(|vector| *vector *= length);
+            step.iter_mut().for_each(|vector| *vector *= length);
         }
-        add_scaled(&mut secant.change, -1.0, run.forces);
-        secant.curvature = dot(&secant.step, &secant.change);
-        if secant.curvature > 0.0 {
-            self.scale = secant.curvature / dot(&secant.change, &secant.change);
+        add_scaled(change, -1.0, run.forces);
+        let curvature = dot(step, change);
+        if curvature > 0.0 {
+            self.scale = curvature / dot(change, change);
             let memory = if run.point.len() > MANY_ATOMS { SHORT_MEMORY } else { MEMORY };
-            if self.history.len() == memory {
-                self.spare.extend(self.history.pop_front());
-            }
-            self.history.push_back(secant);
+            let old = if self.history.len() == memory {
+                self.history.pop_front()
+            } else {
+                self.spare.pop()
+            };
+            let old = old.unwrap_or_default();
+            self.history.push_back(Secant {
+                step: replace(step, old.step),
+                change: replace(change, old.change),
+                curvature,
+            });
         } else {
             // The energy curves downwards here, as past an instability: go on more boldly.
             self.scale *= 2.0;
-            self.spare.push(secant);
         }
         self.fresh = false;
         Ok(true)

@@ -128,10 +128,24 @@ impl Minimizer {
         objective: &mut dyn Objective,
         point: &mut [Vector],
         limits: Limits,
+        hopeless: impl FnMut(f64, &[Vector]) -> bool,
+    ) -> Result<Attempt> {
+        self.descent.restart();
+        self.resume_unless(objective, point, limits, hopeless)
+    }
+
+    /// The same, with what L-BFGS has learnt of the curvature in the last run, which was of a like problem.
+    pub fn resume_unless(
+        &mut self,
+        objective: &mut dyn Objective,
+        point: &mut [Vector],
+        limits: Limits,
         mut hopeless: impl FnMut(f64, &[Vector]) -> bool,
     ) -> Result<Attempt> {
-        self.forces.resize(point.len(), Vector::zeros());
-        self.descent.restart();
+        if self.forces.len() != point.len() || self.algorithm != Algorithm::Lbfgs {
+            self.forces.resize(point.len(), Vector::zeros());
+            self.descent.restart();
+        }
         let mut fire = fire::Fire::default();
         let mut run =
             Run { objective, point, forces: &mut self.forces, limits, energy: 0.0, evaluations: 0 };

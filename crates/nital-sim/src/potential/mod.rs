@@ -64,14 +64,20 @@ impl Potential {
 
     /// A built-in potential by its name, or else a file.
     pub fn load(name: &str) -> Result<Potential> {
-        match Builtin::named(name) {
-            Some(builtin) => builtin.load(),
-            None => Potential::read_all(&Potential::files_called(name)?),
+        Potential::load_with_files(name).map(|(potential, _)| potential)
+    }
+
+    /// The same, with the files that were read.
+    pub fn load_with_files(name: &str) -> Result<(Potential, Vec<InputFile>)> {
+        if let Some(builtin) = Builtin::named(name) {
+            return Ok((builtin.load()?, Vec::new()));
         }
+        let files = Potential::files_called(name)?;
+        Ok((Potential::read_all(&files)?, files))
     }
 
     /// The file that a name which is no built-in potential's must be, or the files between its commas.
-    pub fn files_called(name: &str) -> Result<Vec<InputFile>> {
+    fn files_called(name: &str) -> Result<Vec<InputFile>> {
         let names = if Path::new(name).exists() { vec![name] } else { name.split(',').collect() };
         let open = |name: &str| {
             ensure!(
