@@ -251,7 +251,7 @@ def test_the_glass_page_judges_its_prediction(reports, visit):
     pair = [summary["soft_spots"][0]["id"] - 1, summary["event"]["top_ids"][0] - 1]
     assert verdict["distance"] == pytest.approx(atoms.get_distance(*pair, mic=True), abs=1e-3)
     assert "moved most in the first event" in page.inner_text("#legend")
-    assert "fivefold symmetry" in page.inner_text("#layer") and "_" not in page.inner_text("#layer")
+    assert "softness" in page.inner_text("#legend") and f"{summary['predicted_strain']:.4f}" in finding
 
 
 def test_the_nanoalloy_page_names_the_family_of_a_particle(reports, visit):

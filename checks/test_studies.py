@@ -38,3 +38,10 @@ def test_first_event_of_the_glass(tmp_path):
     reference = json.loads((DATA / "glass" / "cu50zr50.event.json").read_text())
     assert summary["strain"] == pytest.approx(reference["strain"])
     assert summary["top_ids"][:5] == reference["top_ids"][:5]
+
+
+def test_smooth_dips_are_no_events(tmp_path):
+    sample = DATA / "glass" / "smooth_dips.data.gz"
+    summary = nital("glass", "shear", sample, "--potential", "CuZr-Borovikov2016", "--until", 0.08, "-o", tmp_path)
+    events = pd.read_csv(tmp_path / "events.csv")
+    assert len(events) == 10 and events["d2min"].min() > 0.02 and len(summary["smooth_dips"]) > 0

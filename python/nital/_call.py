@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Mapping
+from numbers import Real
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -35,6 +36,12 @@ def _joined(value: Any) -> str:
     return value if isinstance(value, str) else ",".join(words(value))
 
 
+def _directions(value: Any) -> str | list[str]:
+    """One direction as a name or as numbers, or a list of those."""
+    is_one = isinstance(value, str) or all(isinstance(part, Real) for part in value)
+    return _joined(value) if is_one else [_joined(part) for part in value]
+
+
 def _several(value: Any) -> list[str]:
     """One or several things that are each written with commas, such as "z,0,5" or ("z", 0, 5)."""
     is_one = isinstance(value, str) or (len(value) > 0 and isinstance(value[0], str) and "," not in value[0])
@@ -50,7 +57,7 @@ _FORMS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(["types", "fix_types", "with", "features", "signatures"], words),
     **dict.fromkeys(["radii", "degrees", "select"], _numbers),
     **dict.fromkeys(["indenters", "fix_region"], _several),
-    "direction": _joined,
+    "direction": _directions,
     "cell": lambda value: {True: "full", False: "fixed"}.get(value, value),
 }
 

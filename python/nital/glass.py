@@ -20,15 +20,18 @@ __all__ = [
     "Samples",
     "Scores",
     "Shearing",
+    "Statistics",
     "indicators",
     "learn",
     "predict",
     "quench",
     "shear",
+    "structure",
     "study",
 ]
 
-#: "+xy" moves x in proportion to y. Six numbers are a traceless strain: xx, yy, zz, yz, xz, xy.
+#: "+xy" moves x in proportion to y; "+z" stretches and "-z" compresses, with free sides.
+#: Six numbers are a traceless strain: xx, yy, zz, yz, xz, xy.
 Direction = str | Sequence[float]
 
 
@@ -36,6 +39,11 @@ class Samples(Result):
     """Glasses at zero stress, in `frames`."""
 
     _structures = "samples/"
+
+    @property
+    def cooling(self) -> Table:
+        """Each sample's energy and volume against the temperature. `summary["quenches"]` has its glass transition."""
+        return self.table("cooling.csv")
 
 
 class _OfAtoms(Result):
@@ -53,7 +61,7 @@ class Indicators(_OfAtoms):
 
 
 class Shearing(_OfAtoms):
-    """The first event. `summary["events"]` lists all."""
+    """The first event. `events` lists all."""
 
     @property
     def strain(self) -> float:
@@ -77,6 +85,31 @@ class Shearing(_OfAtoms):
     def stress_strain(self) -> Table:
         return self.table("stress_strain.csv")
 
+    @property
+    def events(self) -> Table:
+        return self.table("events.csv")
+
+
+class Statistics(_OfAtoms):
+    """The structure of a glass. With a potential, `summary["elastic"]` has its elastic constants."""
+
+    @property
+    def rdf(self) -> Table:
+        return self.table("rdf.csv")
+
+    @property
+    def structure_factor(self) -> Table:
+        return self.table("structure_factor.csv")
+
+    @property
+    def voronoi(self) -> Table:
+        """The Voronoi indices, commonest first."""
+        return self.table("voronoi.csv")
+
+    @property
+    def short_range_order(self) -> Table:
+        return self.table("short_range_order.csv")
+
 
 class Prediction(_OfAtoms):
     @property
@@ -86,8 +119,18 @@ class Prediction(_OfAtoms):
 
     @property
     def soft_spots(self) -> Integers:
-        """The id of the softest atom of each soft spot, softest first."""
+        """The id of the central atom of each of the first spots to fail, in that order."""
         return np.array([spot["id"] for spot in self.summary["soft_spots"]])
+
+    @property
+    def strain(self) -> float | None:
+        """That at which the first of them fails."""
+        return self.summary["predicted_strain"]
+
+    @property
+    def spots(self) -> Table:
+        """The catalogue of all soft spots."""
+        return self.table("spots.csv")
 
 
 class Scores(Result):
@@ -113,6 +156,8 @@ def quench(
     samples: int | None = None,
     atoms: int | None = None,
     rate: float | None = None,
+    swaps: bool | None = None,
+    anneal_temperature: float | None = None,
     melt_temperature: float | None = None,
     melt_time: float | None = None,
     final_temperature: float | None = None,
@@ -129,7 +174,7 @@ def quench(
 ) -> Samples:
     """Melts `samples` of `atoms` each, cools them at `rate` (K/s) and zero pressure, and minimises them.
 
-    The `composition` is "Cu50Zr50" unless it is given.
+    The `composition` is "Cu50Zr50" unless it is given. `swaps=True` anneals, by Monte Carlo exchange of the elements.
     """
     call = Call("glass.quench", locals())
     return Samples._of_estimate(*_native.estimate_quench(call)) if estimate else Samples(_native.glass_quench(call))
@@ -143,6 +188,8 @@ def shear(
     step: float | None = None,
     max_strain: float | None = None,
     until: float | None = None,
+    events: int | None = None,
+    each_d2min: bool | None = None,
     tolerance: float | None = None,
     d2min_cutoff: float | None = None,
     frames: Frames = None,
@@ -207,7 +254,7 @@ def predict(
     structure: Structure,
     potential: AnyPotential,
     *,
-    direction: Direction | None = None,
+    direction: Direction | Sequence[Direction] | None = None,
     model: File | Scores | None = None,
     verify: bool | None = None,
     frames: Frames = None,
@@ -221,14 +268,41 @@ def predict(
     force: bool = False,
     no_report: bool = False,
 ) -> Prediction:
-    """Each atom's softness, from the undeformed configuration alone.
+    """The soft spots of an undeformed glass, the strains at which they fail, and each atom's softness.
 
     Softness is the log odds, against a balanced sample, of being among the five atoms that move most
-    in the first event. A `direction` adds the non-affine velocity −H⁺Ξ and its next two derivatives,
-    which makes the map far sharper. `verify=True` then shears the sample to see.
+    in an early event. A `direction`, or a list of them, makes the map far sharper. `verify=True` then
+    shears the sample to see.
     """
     call = Call("glass.predict", locals())
     return Prediction(_native.glass_predict(call.structures_to_move(structure), model_of(model), call))
+
+
+def structure(
+    structure: Structure,
+    potential: AnyPotential | None = None,
+    *,
+    r_max: float | None = None,
+    q_max: float | None = None,
+    bins: int | None = None,
+    shell: float | None = None,
+    radii: Sequence[float] | None = None,
+    face_threshold: float | None = None,
+    edge_threshold: float | None = None,
+    frames: Frames = None,
+    elements: Words = None,
+    pbc: Periodicity = None,
+    format: Literal["dump", "xyz", "csv", "parquet"] | None = None,
+    output: File | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    force: bool = False,
+    no_report: bool = False,
+) -> Statistics:
+    """g(r), S(q), Voronoi indices and chemical short-range order, and with a potential the elastic constants."""
+    call = Call("glass.structure", locals())
+    return Statistics(_native.glass_structure(call.structures_to_move(structure), call))
 
 
 def learn(
@@ -276,6 +350,8 @@ def study(
     directions: int | None = None,
     atoms: int | None = None,
     rate: float | None = None,
+    swaps: bool | None = None,
+    anneal_temperature: float | None = None,
     melt_temperature: float | None = None,
     melt_time: float | None = None,
     final_temperature: float | None = None,

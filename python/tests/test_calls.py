@@ -11,7 +11,7 @@ from conftest import CUZR, contents, run, with_vacancy
 import nital
 
 COMMANDS = ["info", "convert", "describe", "relax", "md", "crystal detect", "crystal compress"]
-COMMANDS += [f"glass {name}" for name in ["quench", "shear", "indicators", "predict", "learn", "study"]]
+COMMANDS += [f"glass {name}" for name in ["quench", "shear", "indicators", "structure", "predict", "learn", "study"]]
 COMMANDS += [f"nano {name}" for name in ["search", "sweep", "fit", "families", "thermo", "study"]]
 
 

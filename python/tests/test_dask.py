@@ -53,12 +53,12 @@ def test_a_sweep_begun_locally_resumes_on_dask(client, tmp_path):
     assert contents(tmp_path / "parts") == contents(tmp_path / "whole")
 
 
-@pytest.mark.parametrize(("name", "text"), [("model.adp", adp_text), ("nep.txt", nep_text)])
+@pytest.mark.parametrize(("name", "text"), [("model.adp", adp_text), ("nep.txt", lambda: nep_text(seed=8))])
 def test_a_potential_from_a_file_reaches_the_workers(name, text, client, tmp_path):
     (tmp_path / name).write_text(text())
-    options = {"atoms": 7, "stride": 4, "rounds": 1, "potential": tmp_path / name, "no_report": True, "quiet": True}
-    nital.nano.sweep("Cu,Ag", output=tmp_path / "remote", client=client, **options)
-    nital.nano.sweep("Cu,Ag", output=tmp_path / "local", **options)
+    options = {"rounds": 1, "potential": tmp_path / name, "no_report": True, "quiet": True}
+    nital.nano.search("Cu4Ag3", output=tmp_path / "remote", client=client, **options)
+    nital.nano.search("Cu4Ag3", output=tmp_path / "local", **options)
     assert contents(tmp_path / "remote") == contents(tmp_path / "local")
 
 

@@ -1,11 +1,14 @@
 """Zhou2004, ADP and NEP against finite differences and the conservation of energy, and in each study."""
 
+import json
+import os
 from pathlib import Path
 
 import numpy as np
 import pytest
 from ase import Atoms
 from ase.build import bulk
+from conftest import run
 from scipy.optimize import brentq
 
 import nital
@@ -139,12 +142,14 @@ def test_a_frame_too_large_for_lists_has_the_values_of_its_cell():
 
 
 @pytest.mark.parametrize("repeats", [(1, 1, 2), (8, 8, 7)])
-def test_the_kernels_agree_with_the_values_of_single_atoms(potential, repeats):
+def test_the_kernels_agree_with_the_values_of_single_atoms(potential, repeats, tmp_path):
     atoms = alloy(repeats)
-    plain, totals = potential.evaluate(atoms), nital.energy(atoms, potential)
-    assert totals.energy == pytest.approx(plain.energies.sum(), rel=1e-12)
-    assert totals.max_force == pytest.approx(np.linalg.norm(plain.forces, axis=1).max(), rel=1e-11)
-    np.testing.assert_allclose(totals.stress, plain.stress, atol=1e-9)
+    atoms.write(tmp_path / "alloy.xyz")
+    plain = potential.evaluate(tmp_path / "alloy.xyz")
+    totals = json.loads(run("energy", tmp_path / "alloy.xyz", "--potential", os.fspath(potential), "--json").stdout)
+    assert totals["energy"] == pytest.approx(plain.energies.sum(), rel=1e-12)
+    assert totals["max_force"] == pytest.approx(np.linalg.norm(plain.forces, axis=1).max(), rel=1e-11)
+    np.testing.assert_allclose(totals["stress"], plain.stress, atol=1e-9)
     thermo = nital.md(atoms, potential, steps=100, every=20, ensemble="nve", temperature=900, quiet=True).thermo
     assert max(thermo["force_error"]) < 1e-4
 

@@ -20,6 +20,11 @@ pub trait Settings: Default + Serialize + DeserializeOwned {
         Self::default()
     }
 
+    /// Those for a job with `swaps`, whose schedule is another.
+    fn for_swaps() -> Self {
+        Self::default()
+    }
+
     /// Refuses values that make no sense, before any work is done.
     fn check(&self) -> Result<()>;
 }

@@ -1,21 +1,32 @@
 //! The campaigns of a study: quenches, shears, indicators and responses, each resumable.
 
+use std::collections::VecDeque;
+
 use nital_core::campaign::{Runner, Work};
-use nital_core::{Progress, Result, as_field, ensure, invalid, random, spell_settings};
+use nital_core::{Progress, Result, as_field, ensure, random, spell_settings};
 use nital_sim::Potential;
 use serde::{Deserialize, Serialize};
 
-use crate::cooling::Quench;
+use crate::cooling::{Cooling, Quench};
 use crate::indicators::{IndicatorParameters, Indicators};
 use crate::response::responses;
+use crate::scoring::narrow;
+use crate::spots::Analysis;
 use crate::stepping::{Shearing, StepSettings, shear_glass};
 use crate::{Direction, Glass};
+
+pub struct Quenched {
+    pub number: usize,
+    pub glass: Glass,
+    /// `None` in a run that was stored without.
+    pub cooling: Option<Cooling>,
+}
 
 /// A sample with all that is known of it.
 pub struct AnalysedSample {
     pub glass: Glass,
     pub indicators: Indicators,
-    /// Each shear, with the responses to its direction.
+    /// Each shear, with the columns of [`Responses`] for its direction.
     pub shears: Vec<(Shearing, Vec<Vec<f32>>)>,
 }
 
@@ -40,8 +51,12 @@ pub struct Analyses {
     seed: u64,
 }
 
+/// For each direction: the non-affine series, then the spots' features without the direction and with it.
 #[derive(Serialize, Deserialize)]
-pub struct Responses(Potential);
+pub struct Responses {
+    potential: Potential,
+    seed: u64,
+}
 
 impl Work for Shears {
     const KIND: &'static str = "glass shear";
@@ -78,10 +93,20 @@ impl Work for Responses {
     type Unit = (Glass, Vec<Direction>);
     type Output = Vec<Vec<Vec<f32>>>;
 
-    fn run(&self, (glass, directions): &Self::Unit, _: &dyn Progress) -> Result<Self::Output> {
-        let system = glass.system(&self.0)?;
+    fn run(
+        &self,
+        (glass, directions): &Self::Unit,
+        progress: &dyn Progress,
+    ) -> Result<Self::Output> {
+        let analysis = Analysis::new(glass, &self.potential, directions, self.seed, progress)?;
+        let system = glass.system(&self.potential)?;
         let hessian = system.hessian(&glass.positions, Some(&glass.cell))?;
-        responses(glass, &system, &*hessian, directions)
+        let mut all = responses(glass, &system, &*hessian, directions)?;
+        for (columns, outlook) in all.iter_mut().zip(analysis.directed) {
+            columns
+                .extend(narrow(analysis.weakest.features.iter().cloned().chain(outlook.features)));
+        }
+        Ok(all)
     }
 }
 
@@ -113,20 +138,44 @@ impl<'a> Campaigns<'a> {
         Ok(())
     }
 
-    /// The samples that became glasses, with their numbers.
-    pub fn quench(&mut self, quench: &Quench, samples: usize) -> Result<Vec<(usize, Glass)>> {
-        self.runner.progress.stage("Quenching", samples as u64);
-        let results = self.runner.map(quench, &(0..samples).collect::<Vec<_>>(), |sample| {
-            Some(format!("sample_{sample}"))
-        })?;
-        let glasses: Vec<_> = results
-            .into_iter()
-            .enumerate()
-            .filter_map(|(sample, result)| {
-                Some((sample, self.keep(&format!("sample {sample}"), result)?))
-            })
-            .collect();
-        self.check_any(!glasses.is_empty()).map(|()| glasses)
+    /// The samples that became glasses. Each goes from checkpoint to checkpoint, and only as many are
+    /// under way as there are workers, so that the first are done early.
+    pub fn quench(&mut self, quench: &Quench, samples: usize) -> Result<Vec<Quenched>> {
+        let runner = self.runner;
+        runner.progress.stage("Quenching", samples as u64 * quench.legs());
+        let mut done = Vec::new();
+        let mut pending = VecDeque::new();
+        for number in 0..samples {
+            let cooling: Option<Cooling> = runner.load(&format!("cooling_{number}"))?;
+            if let Some(glass) = runner.load(&format!("sample_{number}"))? {
+                runner.progress.advance(quench.legs());
+                done.push(Quenched { number, glass, cooling });
+            } else {
+                let cooling = cooling.unwrap_or_else(|| quench.begin());
+                runner.progress.advance(cooling.legs);
+                pending.push_back((number, cooling));
+            }
+        }
+        let workers = if runner.remote.is_some() { samples } else { rayon::current_num_threads() };
+        while !pending.is_empty() {
+            let units: Vec<_> = pending.drain(..workers.min(pending.len())).collect();
+            let results = runner.map(quench, &units, |_| None)?;
+            for ((number, _), result) in units.into_iter().zip(results).rev() {
+                let Some((cooling, glass)) = self.keep(&format!("sample {number}"), result) else {
+                    continue;
+                };
+                runner.save(&format!("cooling_{number}"), &cooling)?;
+                match glass {
+                    Some(glass) => {
+                        runner.save(&format!("sample_{number}"), &glass)?;
+                        done.push(Quenched { number, glass, cooling: Some(cooling) });
+                    }
+                    None => pending.push_front((number, cooling)),
+                }
+            }
+        }
+        done.sort_by_key(|sample| sample.number);
+        self.check_any(!done.is_empty()).map(|()| done)
     }
 
     /// Shears each sample in `directions` random directions, or in +xy if that is one.
@@ -200,7 +249,7 @@ impl<'a> Campaigns<'a> {
                 (glass.clone(), shears.iter().map(|shear| shear.direction).collect())
             })
             .collect();
-        let responses = self.runner.map(&Responses(potential), &units, |_| None)?;
+        let responses = self.runner.map(&Responses { potential, seed }, &units, |_| None)?;
         type Outcomes<I, R, E> = (Result<I, E>, Result<Vec<R>, E>);
         let complete = |((name, glass, shears), (indicators, responses)): (
             (String, Glass, Vec<Shearing>),
@@ -228,32 +277,30 @@ impl ShearedSamples {
     /// The name under which a run stores them.
     pub const NAME: &str = "record";
 
-    /// Joins the samples of several runs. Shears of the same sample come together, and each of its
-    /// directions counts once.
-    pub fn join(runs: Vec<ShearedSamples>) -> Result<ShearedSamples> {
-        let first = runs.first().ok_or_else(|| {
-            invalid!(
-                "there are no events to learn from; give runs of `glass shear` or `glass study`"
-            )
-        })?;
-        let mut all = ShearedSamples { potential: first.potential.clone(), samples: Vec::new() };
+    /// Joins the samples of several runs, into one record for each potential. Shears of the same sample
+    /// come together, and each of its directions counts once.
+    pub fn join(runs: Vec<ShearedSamples>) -> Vec<ShearedSamples> {
+        let mut records: Vec<ShearedSamples> = Vec::new();
         for run in runs {
-            ensure!(
-                all.potential.name == run.potential.name,
-                "one run used the potential {}, and another {}",
-                run.potential.name,
-                all.potential.name
-            );
-            run.samples.into_iter().for_each(|(_, glass, shears)| all.add(glass, shears));
+            let is_same = |record: &ShearedSamples| record.potential.name == run.potential.name;
+            let index = records.iter().position(is_same).unwrap_or(records.len());
+            if index == records.len() {
+                records.push(ShearedSamples { potential: run.potential, samples: Vec::new() });
+            }
+            for (_, glass, shears) in run.samples {
+                let number = records.iter().map(|record| record.samples.len()).sum();
+                records[index].add(number, glass, shears);
+            }
         }
-        Ok(all)
+        records
     }
 
-    fn add(&mut self, glass: Glass, shears: Vec<Shearing>) {
+    /// `number` names the sample if it is new.
+    fn add(&mut self, number: usize, glass: Glass, shears: Vec<Shearing>) {
         let known = self.samples.iter().position(|(_, known, _)| *known == glass);
         let index = known.unwrap_or(self.samples.len());
         if known.is_none() {
-            self.samples.push((index.to_string(), glass, Vec::new()));
+            self.samples.push((number.to_string(), glass, Vec::new()));
         }
         let (_, _, own) = &mut self.samples[index];
         for shear in shears {

@@ -31,10 +31,7 @@ pub struct Glass {
 impl Glass {
     /// The user's sample, minimised in its own cell if it is not so already.
     pub fn prepare(frame: &Frame, potential: &Potential, progress: &dyn Progress) -> Result<Glass> {
-        let cell = frame
-            .cell
-            .filter(|cell| cell.periodic == [true; 3])
-            .ok_or_else(|| invalid!("a glass must be periodic along all three axes"))?;
+        let cell = periodic_cell(frame)?;
         ensure!(frame.len() >= 20, "a glass needs at least 20 atoms");
         let system = System::of_frame(potential, frame)?;
         ensure!(
@@ -93,6 +90,21 @@ impl Glass {
         }
     }
 
+    /// The same sample with these rows, in this order.
+    pub(crate) fn reordered(&self, rows: &[usize]) -> Glass {
+        fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
+            rows.iter().map(|&row| values[row]).collect()
+        }
+        Glass {
+            cell: self.cell,
+            ids: pick(&self.ids, rows),
+            positions: pick(&self.positions, rows),
+            elements: self.elements.clone(),
+            kinds: pick(&self.kinds, rows),
+            masses: pick(&self.masses, rows),
+        }
+    }
+
     pub fn search(&self) -> Result<NeighborSearch> {
         NeighborSearch::new(&self.positions, Some(&self.cell))
     }
@@ -122,26 +134,8 @@ impl Glass {
         Ok(peaks)
     }
 
-    /// Refuses a slab, a particle or a porous sample in a periodic box.
     pub fn check_dense(&self) -> Result<()> {
-        let search = self.search()?;
-        let mut spacings = search.map(Query::Nearest(6), |_, near| near[5].distance())?;
-        spacings.sort_by(f64::total_cmp);
-        let spacing = spacings[spacings.len() / 2];
-        let probe = |index: usize| {
-            let steps = [index % PROBES, index / PROBES % PROBES, index / PROBES / PROBES];
-            self.cell.vectors * Vector::from(steps.map(|step| step as f64 / PROBES as f64))
-        };
-        let probes: Vec<Vector> = (0..PROBES.pow(3)).map(probe).collect();
-        let is_empty =
-            search.map_points(&probes, Query::Within(spacing), |_, near| near.is_empty())?;
-        let share = is_empty.iter().filter(|&&is| is).count() as f64 / probes.len() as f64;
-        ensure!(
-            share <= EMPTY,
-            "the sample has free surfaces: {:.0}% of its cell is vacuum, and the model and the indicators are for bulk glass",
-            100.0 * share
-        );
-        Ok(())
+        check_dense(&self.search()?, &self.cell)
     }
 
     pub fn check_amorphous(&self) -> Result<()> {
@@ -156,4 +150,29 @@ impl Glass {
         );
         Ok(())
     }
+}
+
+/// Refuses a slab, a particle or a porous sample in a periodic box.
+pub(crate) fn check_dense(search: &NeighborSearch, cell: &Cell) -> Result<()> {
+    let mut spacings = search.map(Query::Nearest(6), |_, near| near[5].distance())?;
+    spacings.sort_by(f64::total_cmp);
+    let spacing = spacings[spacings.len() / 2];
+    let probe = |index: usize| {
+        let steps = [index % PROBES, index / PROBES % PROBES, index / PROBES / PROBES];
+        cell.vectors * Vector::from(steps.map(|step| step as f64 / PROBES as f64))
+    };
+    let probes: Vec<Vector> = (0..PROBES.pow(3)).map(probe).collect();
+    let is_empty = search.map_points(&probes, Query::Within(spacing), |_, near| near.is_empty())?;
+    let share = is_empty.iter().filter(|&&is| is).count() as f64 / probes.len() as f64;
+    ensure!(
+        share <= EMPTY,
+        "the sample has free surfaces: {:.0}% of its cell is vacuum, and this is for bulk glass",
+        100.0 * share
+    );
+    Ok(())
+}
+
+pub(crate) fn periodic_cell(frame: &Frame) -> Result<Cell> {
+    let cell = frame.cell.filter(|cell| cell.periodic == [true; 3]);
+    cell.ok_or_else(|| invalid!("a glass must be periodic along all three axes"))
 }

@@ -23,15 +23,17 @@
 pub mod campaigns;
 pub mod cooling;
 mod direction;
+pub mod elastic;
 mod glass;
 pub mod indicators;
 mod jobs;
 pub mod model;
 pub mod response;
 pub mod scoring;
+pub mod spots;
 pub mod stepping;
 
 pub use campaigns::ShearedSamples;
-pub use direction::Direction;
+pub use direction::{Direction, Directions};
 pub use glass::Glass;
 pub use jobs::*;

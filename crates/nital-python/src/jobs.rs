@@ -178,6 +178,14 @@ pub fn glass_indicators(py: Python, input: Structures, call: Call) -> PyResult<R
 }
 
 #[pyfunction]
+pub fn glass_structure(py: Python, input: Structures, call: Call) -> PyResult<Run> {
+    let settings = call.settings()?;
+    finish(py, call, move |given| {
+        glass::structure(&input.0, given.potential, &settings, given.options)
+    })
+}
+
+#[pyfunction]
 pub fn glass_predict(
     py: Python,
     input: Structures,

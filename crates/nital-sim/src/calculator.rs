@@ -70,6 +70,9 @@ pub trait Calculator: Send {
     /// The relative rounding error of one atom's energy.
     fn rounding(&self) -> f64;
 
+    /// Says that two atoms have traded places. A calculator that follows this keeps its lists.
+    fn exchange(&mut self, _first: usize, _second: usize) {}
+
     /// Forgets earlier calls, so that the next result is the same to the last bit as a new
     /// calculator's. Runs do this wherever they might be resumed.
     fn reset(&mut self) {}

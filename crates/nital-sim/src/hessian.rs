@@ -18,6 +18,13 @@ pub struct AtomMechanics {
     pub shear_modulus: f64,
 }
 
+/// Fields of displacements u, each with the forces H u that hold it.
+#[derive(Default)]
+pub struct Response {
+    pub moves: Vec<Vec<Vector>>,
+    pub forces: Vec<Vec<Vector>>,
+}
+
 /// H = ∂²E/∂x∂x in eV/Å².
 pub trait Hessian: Sync {
     fn atoms(&self) -> usize;
@@ -33,6 +40,16 @@ pub trait Hessian: Sync {
 
     /// H⁺ f for each of `forces`, in a periodic solid.
     fn solve(&self, forces: &[Vec<Vector>]) -> Result<Vec<Vec<Vector>>>;
+
+    /// The same roughly, in so many `products` from any `guesses`.
+    fn approach(
+        &self,
+        forces: &[Vec<Vector>],
+        _guesses: &[Vec<Vector>],
+        _products: usize,
+    ) -> Result<Response> {
+        Ok(Response { moves: self.solve(forces)?, forces: forces.to_vec() })
+    }
 
     /// How soft each atom of a periodic solid is.
     fn softness(&self, request: &SoftnessRequest, progress: &dyn Progress) -> Result<Softness>;

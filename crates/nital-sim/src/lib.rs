@@ -33,6 +33,7 @@ pub mod potential;
 mod scales;
 mod sites;
 mod statics;
+pub mod swaps;
 mod system;
 pub mod vibrations;
 
@@ -40,7 +41,7 @@ pub use calculator::{AtomValues, Calculator, Precision, Totals, Wanted};
 pub use differences::DifferenceHessian;
 pub use dynamics::run;
 pub use fixed::{FixSettings, FixedAtoms, Region};
-pub use hessian::{AtomMechanics, Hessian};
+pub use hessian::{AtomMechanics, Hessian, Response};
 pub use potential::{ForceField, Potential};
 pub use scales::{Scales, Surroundings};
 pub use statics::{

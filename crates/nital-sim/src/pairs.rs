@@ -59,6 +59,11 @@ impl Anchor {
         self.cutoff + self.skin
     }
 
+    /// Follows two atoms that have traded places.
+    pub fn exchange(&mut self, first: usize, second: usize) {
+        self.positions.swap(first, second);
+    }
+
     /// The map from the cell of the anchor to this one.
     pub fn deformation(&self, cell: Option<&Cell>) -> Matrix {
         frame_of(cell).0 * self.inverse
@@ -84,11 +89,80 @@ impl Anchor {
     }
 }
 
-/// How many of each cell vector lie between the listed position of `near` and its image
-/// next to `atom`. `inverse` is that of the cell.
+/// A neighbour's row, and the cell vectors that bring it next to the atom.
+type Entry = (u32, [i32; 3]);
+
+/// `inverse` is that of the cell.
+fn entries(positions: &[Vector], inverse: &Matrix, atom: usize, near: &[Neighbor]) -> Vec<Entry> {
+    let entry = |near: &Neighbor| {
+        let image = inverse * (positions[atom] + near.vector - positions[near.index]);
+        (near.index as u32, image.map(|count| count.round() as i32).into())
+    };
+    near.iter().map(entry).collect()
+}
+
+/// Those of an atom's entries that are within the cutoff, in the cell with these `vectors`.
 #[inline]
-pub fn image(positions: &[Vector], inverse: &Matrix, atom: usize, near: &Neighbor) -> Vector {
-    (inverse * (positions[atom] + near.vector - positions[near.index])).map(f64::round)
+fn within(
+    list: &[Entry],
+    cutoff: f64,
+    positions: &[Vector],
+    vectors: Matrix,
+    atom: usize,
+) -> impl Iterator<Item = Neighbor> {
+    list.iter().filter_map(move |&(other, image)| {
+        let mut vector = positions[other as usize] - positions[atom];
+        if image != [0; 3] {
+            vector += vectors * Vector::from(image.map(f64::from));
+        }
+        let distance_squared = vector.norm_squared();
+        let near = Neighbor { index: other as usize, vector, distance_squared };
+        (distance_squared < cutoff * cutoff).then_some(near)
+    })
+}
+
+/// The neighbours of a few atoms. Each gets its list when it is first asked for.
+pub struct LazyList {
+    cutoff: f64,
+    skin: f64,
+    built: Option<(Anchor, NeighborSearch)>,
+    lists: Vec<Option<Vec<Entry>>>,
+}
+
+impl LazyList {
+    pub fn new(cutoff: f64, skin: f64) -> Self {
+        LazyList { cutoff, skin, built: None, lists: Vec::new() }
+    }
+
+    /// Brings it up to date.
+    pub fn prepare(&mut self, positions: &[Vector], cell: Option<&Cell>) -> Result<()> {
+        if !self.built.as_ref().is_some_and(|(anchor, _)| anchor.holds(positions, cell)) {
+            let anchor = Anchor::new(positions, cell, self.cutoff, self.skin)?;
+            self.built = Some((anchor, NeighborSearch::new(positions, cell)?));
+            self.lists = vec![None; positions.len()];
+        }
+        Ok(())
+    }
+
+    /// Those within the cutoff. The list must be prepared.
+    pub fn neighbors(
+        &mut self,
+        atom: usize,
+        positions: &[Vector],
+        cell: Option<&Cell>,
+    ) -> Result<impl Iterator<Item = Neighbor>> {
+        let (anchor, search) = self.built.as_ref().expect("the list has been prepared");
+        let list = match &mut self.lists[atom] {
+            Some(list) => list,
+            empty => {
+                let near =
+                    search.around(atom, &anchor.positions[atom], Query::Within(anchor.reach()))?;
+                let inverse = cell.map_or(Matrix::zeros(), |_| anchor.inverse);
+                empty.insert(entries(&anchor.positions, &inverse, atom, &near))
+            }
+        };
+        Ok(within(list, self.cutoff, positions, frame_of(cell).0, atom))
+    }
 }
 
 /// Every atom's neighbours, with each pair twice.
@@ -96,8 +170,7 @@ pub struct VerletList {
     cutoff: f64,
     skin: f64,
     anchor: Option<Anchor>,
-    /// For each atom its neighbours, and the cell vectors to add to each.
-    lists: Vec<Vec<(u32, [i32; 3])>>,
+    lists: Vec<Vec<Entry>>,
 }
 
 impl VerletList {
@@ -120,13 +193,7 @@ impl VerletList {
         self.lists = NeighborSearch::new(positions, cell)?.map(
             Query::Within(anchor.reach()),
             |atom, near| {
-                let entry = |near: &Neighbor| {
-                    (
-                        near.index as u32,
-                        image(positions, &inverse, atom, near).map(|count| count as i32).into(),
-                    )
-                };
-                let mut list: Vec<(u32, [i32; 3])> = near.iter().map(entry).collect();
+                let mut list = entries(positions, &inverse, atom, near);
                 kinds
                     .iter()
                     .for_each(|kinds| list.sort_by_key(|&(other, _)| kinds[other as usize]));
@@ -171,15 +238,7 @@ impl VerletList {
         cell: Option<&Cell>,
     ) -> impl Iterator<Item = Neighbor> {
         let vectors = frame_of(cell).0;
-        self.lists[atom].iter().filter_map(move |&(other, image)| {
-            let mut vector = positions[other as usize] - positions[atom];
-            if image != [0; 3] {
-                vector += vectors * Vector::from(image.map(f64::from));
-            }
-            let distance_squared = vector.norm_squared();
-            let near = Neighbor { index: other as usize, vector, distance_squared };
-            (distance_squared < self.cutoff * self.cutoff).then_some(near)
-        })
+        within(&self.lists[atom], self.cutoff, positions, vectors, atom)
     }
 
     /// Has the next call build it anew.

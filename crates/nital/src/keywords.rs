@@ -45,7 +45,7 @@ fn set(fields: &mut Keywords, name: &str, value: &Value) -> bool {
     is_found
 }
 
-/// The defaults, or with `preset` the paper's values, changed by the keywords.
+/// The defaults, or those that `preset` or `swaps` choose, changed by the keywords.
 ///
 /// ```
 /// use nital::glass::StudySettings;
@@ -57,7 +57,12 @@ fn set(fields: &mut Keywords, name: &str, value: &Value) -> bool {
 /// ```
 pub fn settings_from<T: Settings>(keywords: &Keywords) -> Result<T> {
     let follows_paper = keywords.get("preset").is_some_and(|preset| preset == "paper");
-    let mut settings = if follows_paper { T::paper() } else { T::default() };
+    let has_swaps = keywords.get("swaps").is_some_and(|swaps| swaps == true);
+    let mut settings = match (follows_paper, has_swaps) {
+        (true, _) => T::paper(),
+        (_, true) => T::for_swaps(),
+        _ => T::default(),
+    };
     let mut fields = fields_of(&settings);
     // One at a time, so that an error can name its keyword.
     for (name, value) in keywords {

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use crate::campaigns::{Campaigns, ShearedSamples};
 use crate::indicators::{IndicatorParameters, Indicators};
 use crate::model::GlassModel;
+use crate::response::RESPONSES;
 use crate::scoring::{Learned, TOPS, score_samples};
+use crate::spots::UNDIRECTED;
 use crate::stepping::Shearing;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -96,19 +98,25 @@ fn event_rows(sheared: &ShearedSamples) -> Vec<EventRow> {
 
 /// All that follows the shears.
 pub(super) fn analyse_and_score(
-    sheared: ShearedSamples,
+    records: Vec<ShearedSamples>,
     parameters: &IndicatorParameters,
     folds_by_atom: bool,
     seed: u64,
     mut campaigns: Campaigns,
 ) -> Result<Learning> {
-    let events = event_rows(&sheared);
-    let mut samples = campaigns.analyse(sheared, parameters, seed)?;
+    let events = records.iter().flat_map(event_rows).collect();
+    let mut samples = Vec::new();
+    for record in records {
+        samples.extend(campaigns.analyse(record, parameters, seed)?);
+    }
     let progress = campaigns.runner.progress;
     let (learned, model) = score_samples(&samples, parameters, folds_by_atom, seed, progress)?;
     let mut first = samples.swap_remove(0);
-    let (shearing, responses) = first.shears.swap_remove(0);
-    let softness = model.softness(&first.glass, &first.indicators, Some(&responses))?;
+    let (shearing, columns) = first.shears.swap_remove(0);
+    let widen = |column: &Vec<f32>| column.iter().map(|&value| f64::from(value)).collect();
+    let features: Vec<Vec<f64>> = columns[RESPONSES.len()..].iter().map(widen).collect();
+    let (undirected, directed) = features.split_at(UNDIRECTED.len());
+    let softness = model.softness(undirected, directed);
     let example =
         Example { frame: first.glass.frame(), indicators: first.indicators, softness, shearing };
     Ok(Learning { learned, model, events, example, failures: campaigns.failures })
@@ -139,11 +147,32 @@ pub fn learn(
     seed: u64,
     runner: &Runner,
 ) -> Result<Learning> {
+    learn_together(vec![sheared], settings, seed, runner)
+}
+
+/// [`learn()`] from several runs, which may be of different alloys and potentials.
+pub fn learn_together(
+    runs: Vec<ShearedSamples>,
+    settings: &LearnSettings,
+    seed: u64,
+    runner: &Runner,
+) -> Result<Learning> {
     settings.check()?;
+    let records = ShearedSamples::join(runs);
+    let samples: usize = records.iter().map(|record| record.samples.len()).sum();
     ensure!(
-        sheared.samples.len() > 1 || settings.folds_by_atom,
+        samples > 0,
+        "there are no events to learn from; give runs of `glass shear` or `glass study`"
+    );
+    ensure!(
+        samples > 1 || settings.folds_by_atom,
         "all events are from one sample, and folds are split by sample; add samples, or pass ‹folds_by_atom›"
     );
-    let campaigns = Campaigns::new(*runner);
-    analyse_and_score(sheared, &settings.parameters, settings.folds_by_atom, seed, campaigns)
+    analyse_and_score(
+        records,
+        &settings.parameters,
+        settings.folds_by_atom,
+        seed,
+        Campaigns::new(*runner),
+    )
 }

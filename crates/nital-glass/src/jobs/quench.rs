@@ -4,13 +4,13 @@ use std::fmt;
 
 use nital_core::campaign::Runner;
 use nital_core::text::{counted, duration};
-use nital_core::{Result, Settings, ensure};
+use nital_core::{Column, Result, Settings, Silent, ensure};
 use nital_sim::Potential;
 use serde::{Deserialize, Serialize};
 
 use crate::Glass;
-use crate::campaigns::Campaigns;
-use crate::cooling::{CoolingSettings, Quench};
+use crate::campaigns::{Campaigns, Quenched};
+use crate::cooling::{CoolingCurve, CoolingSettings, Quench};
 
 /// The most samples, and the most directions of each.
 pub(super) const MAX_COUNT: usize = 65_535;
@@ -31,6 +31,10 @@ impl Default for QuenchSettings {
 impl Settings for QuenchSettings {
     fn paper() -> Self {
         QuenchSettings { cooling: CoolingSettings::paper(), ..Self::default() }
+    }
+
+    fn for_swaps() -> Self {
+        QuenchSettings { cooling: CoolingSettings::for_swaps(), ..Self::default() }
     }
 
     fn check(&self) -> Result<()> {
@@ -67,17 +71,83 @@ impl fmt::Display for QuenchEstimate {
     }
 }
 
+/// What the cooling of one sample came to.
+#[derive(Serialize)]
+pub struct QuenchRecord {
+    pub sample: usize,
+    /// That of the minimised sample in eV, and its volume in Å³, both for each atom.
+    pub inherent_energy: f64,
+    pub volume: f64,
+    /// In K, if the curve has one.
+    pub glass_transition: Option<f64>,
+    /// Where the cooling at the asked rate began, in K.
+    pub anneal_temperature: Option<f64>,
+    /// The exchanges that were accepted.
+    pub swaps: u64,
+    #[serde(skip)]
+    pub curve: CoolingCurve,
+}
+
 pub struct Samples {
     /// Those that became glasses, each with its number.
     pub glasses: Vec<(usize, Glass)>,
+    /// One for each of those.
+    pub records: Vec<QuenchRecord>,
     /// Which did not, and why.
     pub failures: Vec<String>,
+}
+
+impl Samples {
+    pub(super) fn new(
+        quenched: Vec<Quenched>,
+        potential: &Potential,
+        failures: Vec<String>,
+    ) -> Result<Samples> {
+        let mut samples = Samples { glasses: Vec::new(), records: Vec::new(), failures };
+        for Quenched { number, glass, cooling } in quenched {
+            let atoms = glass.positions.len() as f64;
+            let anneal_temperature = cooling.as_ref().map(|cooling| cooling.anneal_temperature);
+            let cooling = cooling.unwrap_or_default();
+            samples.records.push(QuenchRecord {
+                sample: number,
+                inherent_energy: glass.energy(potential)? / atoms,
+                volume: glass.cell.volume() / atoms,
+                glass_transition: cooling.curve.glass_transition(),
+                anneal_temperature,
+                swaps: cooling.swaps,
+                curve: cooling.curve,
+            });
+            samples.glasses.push((number, glass));
+        }
+        Ok(samples)
+    }
+}
+
+impl QuenchRecord {
+    /// The columns `sample`, `temperature`, `energy` and `volume`.
+    pub fn curves(records: &[QuenchRecord]) -> [Column; 4] {
+        let points = || {
+            records
+                .iter()
+                .flat_map(|record| record.curve.0.iter().map(|point| (record.sample, point)))
+        };
+        [
+            Column::integer("sample", points().map(|(sample, _)| sample as i64)),
+            Column::real("temperature", points().map(|(_, point)| point.temperature)),
+            Column::real("energy", points().map(|(_, point)| point.energy)),
+            Column::real("volume", points().map(|(_, point)| point.volume)),
+        ]
+    }
 }
 
 /// How long [`quench`] would take, from timing a few steps.
 pub fn estimate_quench(potential: &Potential, settings: &QuenchSettings) -> Result<QuenchEstimate> {
     settings.check()?;
-    QuenchEstimate::new(&Quench::new(potential, &settings.cooling, 0)?, settings.samples, 0.0)
+    QuenchEstimate::new(
+        &Quench::new(potential, &settings.cooling, 0, &Silent)?,
+        settings.samples,
+        0.0,
+    )
 }
 
 /// Melts each sample, cools it at zero pressure, and minimises it at zero stress, as Wu, Xu, Sun
@@ -104,10 +174,10 @@ pub fn quench(
     runner: &Runner,
 ) -> Result<Samples> {
     settings.check()?;
-    let quench = Quench::new(potential, &settings.cooling, seed)?;
+    let quench = Quench::new(potential, &settings.cooling, seed, runner.progress)?;
     quench.check_freezes(runner.progress)?;
     runner.progress.note(&QuenchEstimate::new(&quench, settings.samples, 0.0)?.to_string());
     let mut campaigns = Campaigns::new(*runner);
-    let glasses = campaigns.quench(&quench, settings.samples)?;
-    Ok(Samples { glasses, failures: campaigns.failures })
+    let quenched = campaigns.quench(&quench, settings.samples)?;
+    Samples::new(quenched, potential, campaigns.failures)
 }

@@ -31,6 +31,8 @@ pub struct EventSummary {
     pub strain: f64,
     /// In GPa.
     pub stress_drop: f64,
+    /// In eV.
+    pub energy_drop: f64,
     /// The 20 atoms that moved most, by falling D²min, and their D²min in Å².
     pub top_ids: Vec<i64>,
     pub top_d2min: Vec<f64>,
@@ -45,6 +47,7 @@ impl EventSummary {
         EventSummary {
             strain: event.strain,
             stress_drop: event.stress_drop,
+            energy_drop: event.energy_drop,
             top_ids: top(LISTED),
             top_d2min: event.top_d2min[..LISTED].to_vec(),
             top: SET_SIZES.into_iter().map(|count| (count, top(count))).collect(),

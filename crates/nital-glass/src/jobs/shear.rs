@@ -5,7 +5,7 @@ use nital_sim::Potential;
 use serde::{Deserialize, Serialize};
 
 use super::sample::{EventSummary, minimised};
-use crate::stepping::{Shearing, StepSettings, shear_glass};
+use crate::stepping::{Dip, Event, Shearing, StepSettings, shear_glass};
 use crate::{Direction, Glass};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -27,6 +27,8 @@ pub struct ShearResult {
     pub first_event: EventSummary,
     /// Strains at which the stress rose by less than half its elastic rise, without falling.
     pub small_jumps: Vec<f64>,
+    /// Falls of the stress in which no atoms rearrange.
+    pub smooth_dips: Vec<Dip>,
     pub force_calls: usize,
     pub events: Vec<EventSummary>,
     /// The minimised sample, with the first event's `d2min`.
@@ -38,7 +40,46 @@ pub struct ShearResult {
     pub shearing: Shearing,
 }
 
+/// A row of the catalogue. The place is that of the atom that moves most, in the undeformed sample.
+#[derive(Serialize)]
+pub struct CatalogueRow {
+    pub event: usize,
+    pub strain: f64,
+    /// In GPa: the stress at that strain, and the whole fall.
+    pub stress: f64,
+    pub stress_drop: f64,
+    pub energy_drop: f64,
+    pub size: f64,
+    pub d2min: f64,
+    pub id: i64,
+    pub x: f64,
+    pub y: f64,
+    pub z: f64,
+}
+
 impl ShearResult {
+    pub fn catalogue(&self) -> Vec<CatalogueRow> {
+        let wrap = self.glass.cell.wrapper();
+        let row = |(number, event): (usize, &Event)| {
+            let [x, y, z] = wrap(&self.glass.positions[event.top[0]]).into();
+            let curve = &self.shearing.curve;
+            CatalogueRow {
+                event: number,
+                strain: event.strain,
+                stress: curve[curve.partition_point(|point| point[0] < event.strain)][1],
+                stress_drop: event.stress_drop,
+                energy_drop: event.energy_drop,
+                size: event.size,
+                d2min: event.top_d2min[0],
+                id: self.glass.ids[event.top[0]],
+                x,
+                y,
+                z,
+            }
+        };
+        (1..).zip(&self.shearing.events).map(row).collect()
+    }
+
     /// The columns `strain` and `stress`.
     pub fn curve(&self) -> [Column; 2] {
         let column = |name, axis: usize| {
@@ -74,11 +115,18 @@ pub fn shear(
     progress.stage("Shearing", 0);
     let shearing = shear_glass(&glass, potential, settings.direction, &settings.steps, progress)?;
     frame.set_column(Column::real("d2min", shearing.d2min.iter().map(|&value| value.into())));
+    for (number, values) in (1..).zip(&shearing.each_d2min) {
+        frame.set_column(Column::real(
+            format!("d2min_{number}"),
+            values.iter().map(|&value| value.into()),
+        ));
+    }
     let events: Vec<_> =
         shearing.events.iter().map(|event| EventSummary::of(event, &glass)).collect();
     Ok(ShearResult {
         first_event: events[0].clone(),
         small_jumps: shearing.small_jumps.clone(),
+        smooth_dips: shearing.dips.clone(),
         force_calls: shearing.force_calls,
         events,
         frame,

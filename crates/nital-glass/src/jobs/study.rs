@@ -1,12 +1,12 @@
 //! The paper's whole study.
 
 use nital_core::campaign::Runner;
-use nital_core::{Result, Settings, ensure};
+use nital_core::{Result, Settings, Silent, ensure};
 use nital_sim::Potential;
 use serde::{Deserialize, Serialize};
 
 use super::learn::{Learning, analyse_and_score};
-use super::quench::{MAX_COUNT, QuenchEstimate};
+use super::quench::{MAX_COUNT, QuenchEstimate, QuenchRecord, Samples};
 use crate::Glass;
 use crate::campaigns::Campaigns;
 use crate::cooling::{CoolingSettings, Quench};
@@ -16,8 +16,8 @@ use crate::stepping::{PAPER_STEP, StepSettings};
 /// The seconds of one core for each atom: of the indicators, and of a shear by strides and by
 /// single steps. They serve the time estimate alone.
 const INDICATOR_COST: f64 = 15.0 / 4000.0;
-const STRIDING_COST: f64 = 7.0 / 4000.0;
-const STEPPING_COST: f64 = 100.0 / 4000.0;
+const STRIDING_COST: f64 = 2.5 / 4000.0;
+const STEPPING_COST: f64 = 50.0 / 4000.0;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -44,6 +44,10 @@ impl Settings for StudySettings {
     fn paper() -> Self {
         let cooling = CoolingSettings::paper();
         StudySettings { samples: 200, directions: 1, cooling, ..Self::default() }
+    }
+
+    fn for_swaps() -> Self {
+        StudySettings { cooling: CoolingSettings::for_swaps(), ..Self::default() }
     }
 
     fn check(&self) -> Result<()> {
@@ -80,13 +84,14 @@ impl StudySettings {
 pub struct StudyResult {
     /// Each with its number.
     pub glasses: Vec<(usize, Glass)>,
+    pub records: Vec<QuenchRecord>,
     pub learning: Learning,
 }
 
 /// How long [`study`] would take.
 pub fn estimate_study(potential: &Potential, settings: &StudySettings) -> Result<QuenchEstimate> {
     settings.check()?;
-    settings.estimate(&Quench::new(potential, &settings.cooling, 0)?)
+    settings.estimate(&Quench::new(potential, &settings.cooling, 0, &Silent)?)
 }
 
 /// The study of Wu, Xu, Sun and Guan: [`quench`](crate::quench()) the samples,
@@ -113,16 +118,17 @@ pub fn study(
 ) -> Result<StudyResult> {
     settings.check()?;
     let potential = potential.select(&settings.cooling.composition.symbols)?;
-    let quench = Quench::new(&potential, &settings.cooling, seed)?;
+    let quench = Quench::new(&potential, &settings.cooling, seed, runner.progress)?;
     quench.check_freezes(runner.progress)?;
     runner.progress.note(&settings.estimate(&quench)?.to_string());
     let mut campaigns = Campaigns::new(*runner);
-    let glasses = campaigns.quench(&quench, settings.samples)?;
+    let quenched = campaigns.quench(&quench, settings.samples)?;
+    let Samples { glasses, records, .. } = Samples::new(quenched, &potential, Vec::new())?;
     let follows_paper = settings.follows_paper();
     let steps = StepSettings { step: follows_paper.then_some(PAPER_STEP), ..Default::default() };
     let sheared =
         campaigns.shear(&potential, glasses.clone(), settings.directions, &steps, seed)?;
     let learning =
-        analyse_and_score(sheared, &settings.parameters, follows_paper, seed, campaigns)?;
-    Ok(StudyResult { glasses, learning })
+        analyse_and_score(vec![sheared], &settings.parameters, follows_paper, seed, campaigns)?;
+    Ok(StudyResult { glasses, records, learning })
 }

@@ -5,7 +5,7 @@ mod validation;
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use nital_core::{Progress, Result};
 use nital_learn::Linear;
 use rayon::prelude::*;
@@ -13,14 +13,18 @@ use serde::Serialize;
 
 use crate::campaigns::AnalysedSample;
 use crate::indicators::{DERIVED, INDICATORS, IndicatorParameters, derived};
-use crate::model::{DIRECTED, GlassModel, UNDIRECTED, directed_features, undirected_features};
+use crate::model::{Features, GlassModel};
 use crate::response::RESPONSES;
+use crate::spots::{DIRECTED, UNDIRECTED};
 pub use correlation::Correlation;
 pub use validation::Score;
 use validation::{Balanced, Case, Learner};
 
 /// The plastic atoms of an event: the paper's choice, then the others that it tried.
 pub const TOPS: [usize; 4] = [5, 10, 20, 50];
+
+/// The events of a shear that the model learns from, where a run has so many.
+const EARLY_EVENTS: usize = 5;
 
 /// The paper's softness: the SVM on the best pair.
 pub struct PairSoftness {
@@ -129,31 +133,39 @@ fn best_pair(
     )))
 }
 
-fn narrow(columns: impl IntoIterator<Item = Vec<f64>>) -> Vec<Vec<f32>> {
+pub(crate) fn narrow(columns: impl IntoIterator<Item = Vec<f64>>) -> Vec<Vec<f32>> {
     columns.into_iter().map(|column| column.iter().map(|&value| value as f32).collect()).collect()
 }
 
-/// Each indicator followed by its derived columns, the model's undirected features, then for each
-/// event the responses and the model's directed features.
+/// For each first event: each indicator followed by its derived columns, then the columns of its direction.
 fn cases_of(index: usize, sample: &AnalysedSample, length: f64) -> Result<Vec<Case>> {
     let (search, mut columns) = (sample.glass.search()?, Vec::new());
     for values in &sample.indicators.columns {
         columns
             .extend(narrow([values.clone()].into_iter().chain(derived(&search, length, values)?)));
     }
-    columns.extend(narrow(undirected_features(&sample.glass, &sample.indicators)?));
+
     let shared = Arc::new(columns);
-    let case = |(shearing, responses): &(crate::stepping::Shearing, Vec<Vec<f32>>)| {
-        let own =
-            [responses.clone(), narrow(directed_features(&sample.glass, responses)?)].concat();
-        Ok(Case {
-            sample: index,
-            shared: shared.clone(),
-            own,
-            movers: shearing.events[0].top.clone(),
-        })
+    let case = |(shearing, responses): &(crate::stepping::Shearing, Vec<Vec<f32>>)| Case {
+        sample: index,
+        shared: shared.clone(),
+        own: Arc::new(responses.clone()),
+        movers: shearing.events[0].top.clone(),
     };
-    sample.shears.iter().map(case).collect()
+    Ok(sample.shears.iter().map(case).collect())
+}
+
+/// The same cases for the early events of each shear. The first counts as much as the rest together.
+fn early_cases(firsts: &[Case], samples: &[AnalysedSample]) -> Vec<Case> {
+    let mut cases = Vec::new();
+    for (first, (shearing, _)) in
+        firsts.iter().zip(samples.iter().flat_map(|sample| &sample.shears))
+    {
+        let later = &shearing.events[1..shearing.events.len().min(EARLY_EVENTS)];
+        cases.extend(std::iter::repeat_n(first.clone(), later.len().max(1)));
+        cases.extend(later.iter().map(|event| Case { movers: event.top.clone(), ..first.clone() }));
+    }
+    cases
 }
 
 fn distinct_sites(sample: &AnalysedSample) -> usize {
@@ -195,13 +207,9 @@ pub(crate) fn score_samples(
         .filter(is_known)
         .map(|index| (INDICATORS[index].0, width * index))
         .collect();
-    let undirected: Vec<usize> = (width * INDICATORS.len()..).take(UNDIRECTED.len()).collect();
-    let responses = width * INDICATORS.len() + UNDIRECTED.len();
-    let directed: Vec<usize> = undirected
-        .iter()
-        .copied()
-        .chain((responses + RESPONSES.len()..).take(DIRECTED.len()))
-        .collect();
+    let responses = width * INDICATORS.len();
+    let undirected: Vec<usize> = (responses + RESPONSES.len()..).take(UNDIRECTED.len()).collect();
+    let directed: Vec<usize> = (undirected[0]..).take(UNDIRECTED.len() + DIRECTED.len()).collect();
     let model_trial: Trial =
         ("model", "softness with direction".to_owned(), directed.clone(), Learner::Logistic);
 
@@ -256,15 +264,19 @@ pub(crate) fn score_samples(
     let (softness_correlation, d2min_correlation) =
         (Some(Correlation::of(softness)?), Some(Correlation::of(motion)?));
     let (events, distinct_sites) = (cases.len(), samples.iter().map(distinct_sites).sum());
+    let early = early_cases(&cases, samples);
+    let training = Balanced::new(&early, TOPS[0], by_atom, seed)?;
+    let alloys: IndexSet<String> =
+        samples.iter().map(|sample| sample.glass.elements.join("-")).collect();
     let model = GlassModel {
         trained_on: format!(
-            "{events} events in {} samples of {} atoms of {}",
+            "{events} shears of {} samples of {}",
             samples.len(),
-            samples[0].glass.positions.len(),
-            samples[0].glass.elements.join("-")
+            Vec::from_iter(alloys).join(", ")
         ),
-        undirected: balanced.train(&undirected, Learner::Logistic, None)?,
-        directed: balanced.train(&directed, Learner::Logistic, None)?,
+        features: Features::Spots,
+        undirected: training.train(&undirected, Learner::Logistic, None)?,
+        directed: training.train(&directed, Learner::Logistic, None)?,
         settings: parameters.clone(),
     };
     let learned = Learned {
@@ -292,7 +304,7 @@ pub(crate) fn score_columns(
     let case = |(sample, (columns, labels)): (usize, (Vec<Vec<f64>>, Vec<bool>))| Case {
         sample,
         shared: Arc::new(narrow(columns)),
-        own: Vec::new(),
+        own: Arc::default(),
         movers: (0..labels.len()).filter(|&row| labels[row]).collect(),
     };
     let cases: Vec<Case> = groups.into_iter().enumerate().map(case).collect();

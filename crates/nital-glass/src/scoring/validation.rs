@@ -14,11 +14,12 @@ const RESAMPLINGS: u64 = 200;
 const NEGATIVES: usize = 20;
 
 /// One event: its sample's atoms with their features, and those that moved most.
+#[derive(Clone)]
 pub struct Case {
     pub sample: usize,
     /// The columns of the sample, then those of this event's direction.
     pub shared: Arc<Vec<Vec<f32>>>,
-    pub own: Vec<Vec<f32>>,
+    pub own: Arc<Vec<Vec<f32>>>,
     /// In falling order of D²min.
     pub movers: Vec<usize>,
 }

@@ -2,7 +2,7 @@
 
 use nital_glass::scoring::{Correlation, Learned, PairSoftness, Score, TOPS};
 
-use super::{SoftnessMap, part, stress_strain};
+use super::{part, prediction, stress_strain};
 use crate::figure::{Figure, Series, Style};
 use crate::palette::{self, BLUE, INK, RED};
 use crate::{Report, TextTable, counted};
@@ -109,14 +109,6 @@ pub fn learning(
     example: Option<&nital_glass::Example>,
     protocol: Option<String>,
 ) -> Report {
-    let example = example.map(|example| SoftnessMap {
-        verification: None,
-        frame: &example.frame,
-        indicators: &example.indicators,
-        softness: &example.softness,
-        spots: &[],
-        event: Some(&example.shearing),
-    });
     let leaders: Vec<&Score> = ["single", "pair", "mro", "directional"]
         .iter()
         .filter_map(|group| learned.best(group))
@@ -188,7 +180,7 @@ pub fn learning(
         ("cg_gaussian", "Gaussian"),
     ];
     let figures = [
-        example.as_ref().and_then(|example| example.event).map(stress_strain),
+        example.map(|example| stress_strain(&example.shearing)),
         bars(
             learned,
             "auc",
@@ -253,7 +245,10 @@ pub fn learning(
          Features are scaled on the training folds alone. The rank is among all atoms of a sample.",
         learned.folds
     );
-    let mut scene = example.map(|example| example.scene());
+    let mut scene = example.map(|example| {
+        let maps = vec![("softness".to_owned(), &example.softness[..])];
+        prediction::scene(&example.frame, maps, Some(&example.indicators), Some(&example.shearing))
+    });
     scene
         .iter_mut()
         .for_each(|scene| scene.caption += " This is the first sample, which the model has seen.");

@@ -1,20 +1,25 @@
 //! The reports of the `glass` commands.
 
 mod learning;
+mod prediction;
+mod quench;
+mod structure;
 
-use nital_core::{Frame, Result};
-use nital_glass::cooling::CoolingSettings;
+use nital_core::Frame;
 use nital_glass::indicators::{INDICATORS, Indicators};
 use nital_glass::stepping::Shearing;
-use nital_glass::{Glass, Verification};
+
 use nital_sim::Potential;
 
 use crate::figure::{Figure, Series, Style};
-use crate::palette::{BLUE, GREY, RED};
+use crate::palette::{BLUE, GREY, INK, RED};
 use crate::scene::{Focus, Shot, Target};
 use crate::simulation::credit;
 use crate::{Report, Scene, TextTable, counted, grouped};
 pub use learning::learning;
+pub use prediction::prediction;
+pub use quench::{quench, study_protocol};
+pub use structure::structure;
 
 const PAPER: &str = "Wu, Xu, Sun and Guan, Quantitative structure-plasticity relationship in metallic glass: a machine learning study";
 /// The share of the atoms that a softness map hides at first.
@@ -90,63 +95,6 @@ fn map(frame: &Frame, values: &[(String, &[f64])], event: Option<&Shearing>) -> 
     Scene { hidden_share, ..Scene::new(caption, frame, vec![shot]) }
 }
 
-/// How a study made its events, in words.
-pub fn study_protocol(potential: &Potential, settings: &nital_glass::StudySettings) -> String {
-    format!(
-        "{} Each sample is sheared in {}; the paper sheared each of 200 samples once.",
-        protocol(potential, &settings.cooling),
-        counted(settings.directions, "direction")
-    )
-}
-
-fn protocol(potential: &Potential, settings: &CoolingSettings) -> String {
-    let faster = if settings.rate > 1e10 {
-        " The paper cooled at 1e10 K/s; these glasses are less well annealed than its, and yield sooner."
-    } else {
-        ""
-    };
-    let CoolingSettings { composition, melt_temperature, final_temperature, rate, .. } = settings;
-    format!(
-        "{composition} is cooled from {melt_temperature} to {final_temperature} K at {rate:e} K/s and zero pressure, then minimised at zero stress.{faster} {}",
-        credit(potential)
-    )
-}
-
-pub fn quench(
-    potential: &Potential,
-    settings: &CoolingSettings,
-    glasses: &[(usize, Glass)],
-) -> Result<Report> {
-    let row = |(sample, glass): &(usize, Glass)| {
-        let atoms = glass.positions.len() as f64;
-        Ok(vec![
-            sample.to_string(),
-            format!("{:.5}", glass.energy(potential)? / atoms),
-            format!("{:.4}", glass.cell.volume() / atoms),
-        ])
-    };
-    let table = TextTable::new(
-        "Samples",
-        &["sample", "energy (eV per atom)", "volume (Å³ per atom)"],
-        glasses.iter().map(row).collect::<Result<Vec<_>>>()?,
-    );
-    let finding = format!(
-        "{} of {} atoms each became glass, and are in the folder `samples`.",
-        counted(glasses.len(), "sample"),
-        grouped(settings.atoms as u64)
-    );
-    let scene = Some(Scene::of_frame("The first sample.", &glasses[0].1.frame()));
-    Ok(Report {
-        scene,
-        tables: vec![table],
-        ..part(
-            format!("Glasses of {}", settings.composition),
-            vec![finding],
-            vec![protocol(potential, settings)],
-        )
-    })
-}
-
 pub(crate) fn stress_strain(shearing: &Shearing) -> Figure {
     let in_megapascals = |&[strain, stress]: &[f64; 2]| [strain, 1000.0 * stress];
     let at = |strains: Vec<f64>| {
@@ -154,8 +102,12 @@ pub(crate) fn stress_strain(shearing: &Shearing) -> Figure {
     };
     let figure = Figure::new(
         "stress_strain",
-        ["shear strain", "shear stress (MPa)"],
-        "The stress under athermal quasistatic shear; each dot is a minimum (the paper's figure 1).",
+        if shearing.direction.axis().is_some() {
+            ["strain", "stress along the load (MPa)"]
+        } else {
+            ["shear strain", "shear stress (MPa)"]
+        },
+        "The stress under athermal quasistatic load; each dot is a minimum (the paper's figure 1).",
     );
     let series = [
         Series::new("", Style::Dotted, BLUE, shearing.curve.iter().map(in_megapascals)),
@@ -164,6 +116,12 @@ pub(crate) fn stress_strain(shearing: &Shearing) -> Figure {
             Style::Rings,
             RED,
             at(shearing.events.iter().map(|event| event.strain).collect()),
+        ),
+        Series::new(
+            "smooth dip",
+            Style::Rings,
+            INK,
+            at(shearing.dips.iter().map(|dip| dip.last_strain).collect()),
         ),
         Series::new("smaller jump", Style::Rings, GREY, at(shearing.small_jumps.clone())),
     ];
@@ -187,13 +145,22 @@ pub fn shear(source: &str, potential: &Potential, frame: &Frame, shearing: &Shea
         vec![
             format!("{:.5}", event.strain),
             format!("{:.3}", 1000.0 * event.stress_drop),
+            format!("{:.2}", 1000.0 * event.energy_drop),
+            format!("{:.0}", event.size),
             format!("{:.4}", event.top_d2min[0]),
             ids.join(" "),
         ]
     };
     let mut table = TextTable::new(
         "Events",
-        &["strain", "stress drop (MPa)", "highest D²min (Å²)", "top five atoms"],
+        &[
+            "strain",
+            "stress drop (MPa)",
+            "energy drop (meV)",
+            "atoms",
+            "highest D²min (Å²)",
+            "top five atoms",
+        ],
         shearing.events.iter().map(row),
     );
     table.targets = shearing
@@ -205,15 +172,24 @@ pub fn shear(source: &str, potential: &Potential, frame: &Frame, shearing: &Shea
         .collect();
     let d2min: Vec<f64> = shearing.d2min.iter().map(|&value| value.into()).collect();
     let method = format!(
-        "The sample is sheared and minimised in turn. An event is a fall of the stress between consecutive multiples of the strain step. {}",
+        "The sample is sheared and minimised in turn. An event is a fall of the stress between consecutive multiples of the strain step, in which atoms rearrange; consecutive falls count as one. {}",
         credit(potential)
     );
+    let mut finding = vec![first_event(shearing, frame)];
+    if shearing.events.len() + shearing.dips.len() > 1 {
+        let last = shearing.curve[shearing.curve.len() - 1][0];
+        finding.push(format!(
+            "Up to a strain of {last} it has {} and {}.",
+            counted(shearing.events.len(), "event"),
+            counted(shearing.dips.len(), "smooth dip")
+        ));
+    }
     let scene = Some(map(frame, &[("D²min (Å²)".to_owned(), &d2min)], Some(shearing)));
     Report {
         scene,
         tables: vec![table],
         figures: vec![stress_strain(shearing)],
-        ..part(format!("Shear of {source}"), vec![first_event(shearing, frame)], vec![method])
+        ..part(format!("Shear of {source}"), finding, vec![method])
     }
 }
 
@@ -279,101 +255,4 @@ pub fn indicators(
             vec![potential.map_or(without, credit)],
         )
     }
-}
-
-/// A softness map, and perhaps the event that then took place.
-struct SoftnessMap<'a> {
-    pub frame: &'a Frame,
-    pub indicators: &'a Indicators,
-    pub softness: &'a [f64],
-    /// The softest atom of each soft spot, softest first.
-    pub spots: &'a [usize],
-    pub event: Option<&'a Shearing>,
-    pub verification: Option<&'a Verification>,
-}
-
-impl SoftnessMap<'_> {
-    fn scene(&self) -> Scene {
-        let values: Vec<_> = [("softness".to_owned(), self.softness)]
-            .into_iter()
-            .chain(layers(self.indicators))
-            .collect();
-        map(self.frame, &values, self.event)
-    }
-
-    fn report(&self, source: &str, potential: &Potential, trained_on: &str) -> Report {
-        let place = |atom: usize| self.frame.positions[atom].map(|x| (x * 10.0).round() / 10.0);
-        let row = |(rank, &atom): (usize, &usize)| {
-            [
-                rank.to_string(),
-                self.frame.ids[atom].to_string(),
-                format!("{:.2}", self.softness[atom]),
-            ]
-            .into_iter()
-            .chain(place(atom).iter().map(|x| format!("{x:.1}")))
-            .collect()
-        };
-        let mut table = TextTable::new(
-            "Soft spots",
-            &["rank", "softest atom", "softness", "x (Å)", "y (Å)", "z (Å)"],
-            (1..).zip(self.spots).map(row),
-        );
-        table.targets = (1..)
-            .zip(self.spots)
-            .map(|(rank, &atom)| target(self.frame, atom, format!("Soft spot {rank}")))
-            .collect();
-        let (first, at) = (self.frame.ids[self.spots[0]], place(self.spots[0]));
-        let mut finding = vec![format!(
-            "The glass is likeliest to yield first around atom {first}, at ({:.1}, {:.1}, {:.1}) Å.",
-            at.x, at.y, at.z
-        )];
-        if let Some((shearing, verification)) = self.event.zip(self.verification) {
-            let Verification { rank, distance, hit_by_spot, .. } = verification;
-            let verdict = match hit_by_spot {
-                Some(1) => format!(
-                    "The prediction hit: that is {distance:.1} Å from the atom that then moved most."
-                ),
-                Some(spot) => format!(
-                    "The prediction missed by {distance:.1} Å; the event came at soft spot {spot}."
-                ),
-                None => format!(
-                    "The prediction missed by {distance:.1} Å, and so did the other soft spots."
-                ),
-            };
-            let ranking = format!(
-                "That atom ranks {rank} of {} in softness.",
-                grouped(self.frame.len() as u64)
-            );
-            finding.extend([verdict, first_event(shearing, self.frame), ranking]);
-        }
-        let method = format!(
-            "Softness comes from the undeformed configuration alone, by a model trained on {trained_on}. {}",
-            credit(potential)
-        );
-        let figures = [histogram("softness", "softness", self.softness)]
-            .into_iter()
-            .chain(self.event.map(stress_strain))
-            .collect();
-        let methods = [method].into_iter().chain(estimates(self.indicators)).collect();
-        Report {
-            scene: Some(self.scene()),
-            tables: vec![table],
-            figures,
-            ..part(format!("Soft spots of {source}"), finding, methods)
-        }
-    }
-}
-
-/// The report of `glass predict`.
-pub fn prediction(source: &str, potential: &Potential, found: &nital_glass::Prediction) -> Report {
-    let spots: Vec<usize> = found.soft_spots.iter().map(|spot| spot.row).collect();
-    let map = SoftnessMap {
-        frame: &found.frame,
-        indicators: &found.indicators,
-        softness: &found.softness,
-        spots: &spots,
-        event: found.shearing.as_ref(),
-        verification: found.verification.as_ref(),
-    };
-    map.report(source, potential, &found.model_trained_on)
 }

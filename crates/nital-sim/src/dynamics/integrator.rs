@@ -9,6 +9,7 @@ use super::chain::Bath;
 use super::external::Push;
 use super::settings::{DynamicsSettings, Ensemble};
 use super::state::{State, degrees_of_freedom};
+use super::swapping::Swapping;
 use crate::pairs::CHUNK;
 use crate::{Calculator, Precision, System, Wanted, max_norm};
 
@@ -55,6 +56,7 @@ pub struct Dynamics<'a> {
     motion: Vector,
     /// One for each indenter and other external force.
     pushes: Vec<Push>,
+    swapping: Option<Swapping>,
 }
 
 impl<'a> Dynamics<'a> {
@@ -93,9 +95,21 @@ impl<'a> Dynamics<'a> {
             virial: Matrix::zeros(),
             motion: Vector::zeros(),
             pushes: Vec::new(),
+            swapping: None,
         };
         dynamics.checkpoint()?;
         Ok(dynamics)
+    }
+
+    /// Exchanges elements between its steps, at the thermostat's temperature.
+    pub fn with_swaps(self) -> Result<Self> {
+        ensure!(self.settings.ensemble != Ensemble::Nve, "swaps need a thermostat");
+        Ok(Dynamics { swapping: Some(Swapping::new(self.system, &self.state)?), ..self })
+    }
+
+    /// The exchanges that have been accepted.
+    pub fn swaps(&self) -> u64 {
+        self.swapping.as_ref().map_or(0, |swapping| swapping.accepted)
     }
 
     pub fn state(&self) -> &State {
@@ -309,6 +323,16 @@ impl<'a> Dynamics<'a> {
         self.kick(self.cooling() * factor, half)?;
         self.drift();
         self.deform()?;
+        let temperature = self.target_temperature();
+        if let Some(swapping) = &mut self.swapping {
+            swapping.step(
+                self.system,
+                &mut self.state,
+                &mut *self.calculator,
+                temperature,
+                self.seed,
+            )?;
+        }
         self.compute_forces()?;
         self.kick(Vector::repeat(1.0), half)?;
         let cooling = self.cooling();

@@ -7,6 +7,7 @@ mod integrator;
 mod run;
 mod settings;
 mod state;
+mod swapping;
 
 pub use external::{ExternalForce, Push};
 pub use indenter::Indenter;

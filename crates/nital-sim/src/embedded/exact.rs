@@ -9,8 +9,6 @@ use crate::pairs::VerletList;
 use crate::{AtomValues, Calculator, Totals, Wanted};
 
 const SKIN: f64 = 0.4;
-/// What stands in for no cutoff, in Å.
-const EVERYTHING: f64 = 1e5;
 
 pub struct Exact {
     system: EmbeddedAtoms,
@@ -19,8 +17,7 @@ pub struct Exact {
 
 impl Exact {
     pub fn new(system: &EmbeddedAtoms) -> Self {
-        let cutoff = system.functions().cutoff().min(EVERYTHING);
-        Exact { system: system.clone(), list: VerletList::new(cutoff, SKIN) }
+        Exact { system: system.clone(), list: VerletList::new(system.reach(), SKIN) }
     }
 
     /// F and its derivatives at each atom's density.

@@ -5,12 +5,17 @@ use std::sync::Arc;
 
 use nital_core::{Cell, Result, Vector, invalid, simd};
 
+use super::swap_energy::LocalSwaps;
 use super::{
     Cluster, Curves, Exact, Form, Functions, PairHessian, bulk, scales, substitution,
     with_functions,
 };
 use crate::potential::{ForceField, index_among, standard_masses};
+use crate::swaps::SwapEnergy;
 use crate::{Calculator, Hessian, Potential, Precision, Scales, Surroundings, System};
+
+/// What stands in for no cutoff, in Å.
+const EVERYTHING: f64 = 1e5;
 
 pub struct EmbeddedAtom {
     /// For messages.
@@ -38,6 +43,11 @@ impl EmbeddedAtoms {
 
     pub fn functions(&self) -> &dyn Functions {
         with_functions!(&*self.form, functions => functions)
+    }
+
+    /// The cutoff, as a neighbour search can take it.
+    pub(super) fn reach(&self) -> f64 {
+        self.functions().cutoff().min(EVERYTHING)
     }
 
     pub(super) fn len(&self) -> usize {
@@ -116,6 +126,15 @@ impl ForceField for EmbeddedAtom {
         cell: Option<&Cell>,
     ) -> Result<Box<dyn Hessian>> {
         Ok(Box::new(PairHessian::new(&self.bind(system), positions, cell)?))
+    }
+
+    fn swap_energy(
+        &self,
+        system: &System,
+        positions: &[Vector],
+        cell: Option<&Cell>,
+    ) -> Result<Box<dyn SwapEnergy>> {
+        Ok(Box::new(LocalSwaps::new(self.bind(system), positions, cell)?))
     }
 
     fn scales(&self, _: &Potential) -> Result<Scales> {

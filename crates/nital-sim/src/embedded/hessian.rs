@@ -11,7 +11,7 @@ use super::{Exact, mechanics};
 use crate::embedded::EmbeddedAtoms;
 use crate::embedded::with_functions;
 use crate::embedded::{Functions, Jet};
-use crate::hessian::{AtomMechanics, Hessian, dense_zeros};
+use crate::hessian::{AtomMechanics, Hessian, Response, dense_zeros};
 use crate::pairs::TASK;
 use crate::vibrations::{BlockHessian, Softness, SoftnessRequest};
 
@@ -32,7 +32,7 @@ pub struct PairTerm {
 }
 
 impl PairTerm {
-    fn stiffness(&self) -> Matrix {
+    pub(crate) fn stiffness(&self) -> Matrix {
         self.direction * self.direction.transpose() * (self.radial - self.tangential)
             + Matrix::identity() * self.tangential
     }
@@ -152,6 +152,15 @@ impl Hessian for PairHessian {
 
     fn solve(&self, forces: &[Vec<Vector>]) -> Result<Vec<Vec<Vector>>> {
         self.narrow().solve(forces)
+    }
+
+    fn approach(
+        &self,
+        forces: &[Vec<Vector>],
+        guesses: &[Vec<Vector>],
+        products: usize,
+    ) -> Result<Response> {
+        self.narrow().approach(forces, guesses, products)
     }
 
     fn softness(&self, request: &SoftnessRequest, progress: &dyn Progress) -> Result<Softness> {

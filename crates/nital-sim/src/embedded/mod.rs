@@ -19,6 +19,7 @@ mod mechanics;
 mod power;
 mod scales;
 mod substitution;
+mod swap_energy;
 mod tables;
 
 pub use cluster::Cluster;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use nital_core::{Cell, Result, Vector, elements, invalid};
 
+use crate::swaps::{SwapEnergy, WholeEnergy};
 use crate::{
     Calculator, DifferenceHessian, Hessian, Potential, Precision, Scales, Surroundings, System,
 };
@@ -97,6 +98,16 @@ pub trait ForceField: Any + Send + Sync {
         cell: Option<&Cell>,
     ) -> Result<Box<dyn Hessian>> {
         Ok(Box::new(DifferenceHessian::new(system, positions, cell)))
+    }
+
+    /// For Monte Carlo exchanges of elements, near these positions. The default takes a force call for each trial.
+    fn swap_energy(
+        &self,
+        system: &System,
+        _positions: &[Vector],
+        _cell: Option<&Cell>,
+    ) -> Result<Box<dyn SwapEnergy>> {
+        Ok(Box::new(WholeEnergy::new(system)))
     }
 
     /// `potential` is the one that holds this force field.

@@ -8,6 +8,7 @@ use super::saddle;
 use crate::embedded::lanes::{LANES, Line};
 use crate::embedded::{PairHessian, PairTerm};
 use crate::pairs::TASK;
+use crate::{Response, voigt};
 
 /// Sixteen vectors for each atom.
 pub(super) type Block = Vec<[Line; 3]>;
@@ -16,19 +17,25 @@ pub(super) type Block = Vec<[Line; 3]>;
 const TOLERANCE: f32 = 1e-4;
 const MAX_ITERATIONS: usize = 20_000;
 
+/// What a move of another atom does to the force on one, with F′ held fixed: xx, yy, zz, yz, xz and xy.
 #[derive(Clone, Copy)]
 struct Spring {
     other: u32,
-    direction: [f32; 3],
-    /// Radial less tangential stiffness, tangential stiffness, and the two slopes of the density.
-    along: f32,
-    across: f32,
-    felt: f32,
-    given: f32,
+    stiffness: [f32; 6],
+}
+
+/// The gradients, in the vector from an atom to another, of the density that it feels and of that which it gives.
+#[derive(Clone, Copy)]
+struct Overlap {
+    other: u32,
+    felt: [f32; 3],
+    given: [f32; 3],
 }
 
 pub struct BlockHessian {
+    /// Each atom is the last of its own springs and overlaps. Far pairs have no overlap.
     springs: Vec<Vec<Spring>>,
+    overlaps: Vec<Vec<Overlap>>,
     curvatures: Vec<f32>,
     /// Each atom's own 3 × 3 block.
     pub(super) diagonal: Vec<Matrix>,
@@ -39,19 +46,29 @@ fn load<S: Simd>(simd: S, [x, y, z]: &[Line; 3]) -> [f32x16<S>; 3] {
     [x.load(simd), y.load(simd), z.load(simd)]
 }
 
-impl Spring {
-    /// The relative displacement of its ends, and that along it.
-    #[inline(always)]
-    fn stretch<S: Simd>(
-        &self,
-        simd: S,
-        own: [f32x16<S>; 3],
-        block: &[[Line; 3]],
-    ) -> ([f32x16<S>; 3], f32x16<S>) {
-        let ([x, y, z], [a, b, c]) = (load(simd, &block[self.other as usize]), self.direction);
-        let change = [x - own[0], y - own[1], z - own[2]];
-        (change, change[0].mul_add(a, change[1].mul_add(b, change[2] * c)))
-    }
+fn springs_of(atom: usize, bonds: &[PairTerm]) -> Vec<Spring> {
+    let spring = |other: usize, stiffness: Matrix| Spring {
+        other: other as u32,
+        stiffness: voigt(&stiffness).map(|value| value as f32),
+    };
+    let own = spring(atom, bonds.iter().map(PairTerm::stiffness).sum());
+    bonds.iter().map(|bond| spring(bond.other, -bond.stiffness())).chain([own]).collect()
+}
+
+fn overlaps_of(atom: usize, bonds: &[PairTerm]) -> Vec<Overlap> {
+    let overlap = |other: usize, felt: Vector, given: Vector| Overlap {
+        other: other as u32,
+        felt: felt.cast().into(),
+        given: given.cast().into(),
+    };
+    let own: Vector = bonds.iter().map(|bond| bond.direction * -bond.felt).sum();
+    let near = bonds.iter().filter(|bond| bond.felt != 0.0 || bond.given != 0.0);
+    let mut overlaps: Vec<Overlap> = near
+        .map(|bond| overlap(bond.other, bond.direction * bond.felt, bond.direction * bond.given))
+        .chain([overlap(atom, own, -own)])
+        .collect();
+    overlaps.shrink_to_fit();
+    overlaps
 }
 
 /// `target` = `keep` × `target` + `add` × `source`, with factors for each of the sixteen.
@@ -92,16 +109,10 @@ pub(super) fn remove_translation(block: &mut Block, weights: &[f32]) {
 
 impl BlockHessian {
     pub fn new(hessian: &PairHessian) -> Self {
-        let narrow = |bond: &PairTerm| Spring {
-            other: bond.other as u32,
-            direction: bond.direction.cast().into(),
-            along: (bond.radial - bond.tangential) as f32,
-            across: bond.tangential as f32,
-            felt: bond.felt as f32,
-            given: bond.given as f32,
-        };
+        let atoms = || hessian.bonds.par_iter().enumerate().with_min_len(TASK);
         BlockHessian {
-            springs: hessian.bonds.iter().map(|bonds| bonds.iter().map(narrow).collect()).collect(),
+            springs: atoms().map(|(atom, bonds)| springs_of(atom, bonds)).collect(),
+            overlaps: atoms().map(|(atom, bonds)| overlaps_of(atom, bonds)).collect(),
             curvatures: hessian.embeddings.iter().map(|embedding| embedding[2] as f32).collect(),
             diagonal: (0..hessian.bonds.len()).map(|atom| hessian.own_block(atom)).collect(),
         }
@@ -116,21 +127,29 @@ impl BlockHessian {
         let mut slopes = vec![Line::default(); block.len()];
         slopes.par_iter_mut().enumerate().with_min_len(TASK).for_each(|(atom, slope)| {
             dispatch!(nital_core::simd::chosen(), simd => {
-                let (own, mut sum) = (load(simd, &block[atom]), f32x16::splat(simd, 0.0));
-                for spring in &self.springs[atom] {
-                    sum = spring.stretch(simd, own, block).1.mul_add(spring.felt, sum);
+                let mut sums = [f32x16::splat(simd, 0.0); 3];
+                for overlap in &self.overlaps[atom] {
+                    let moved = load(simd, &block[overlap.other as usize]);
+                    for axis in 0..3 {
+                        sums[axis] = moved[axis].mul_add(overlap.felt[axis], sums[axis]);
+                    }
                 }
-                slope.0 = *(sum * self.curvatures[atom]);
+                slope.0 = *((sums[0] + sums[1] + sums[2]) * self.curvatures[atom]);
             });
         });
         product.par_iter_mut().enumerate().with_min_len(TASK).for_each(|(atom, product)| {
             dispatch!(nital_core::simd::chosen(), simd => {
-                let (own, slope, mut sums) = (load(simd, &block[atom]), slopes[atom].load(simd), [f32x16::splat(simd, 0.0); 3]);
-                for spring in &self.springs[atom] {
-                    let (change, stretch) = spring.stretch(simd, own, block);
-                    let pull = stretch.mul_add(spring.along, slopes[spring.other as usize].load(simd).mul_add(spring.given, slope * spring.felt));
+                let mut sums = [f32x16::splat(simd, 0.0); 3];
+                for &Spring { other, stiffness: [xx, yy, zz, yz, xz, xy] } in &self.springs[atom] {
+                    let [x, y, z] = load(simd, &block[other as usize]);
+                    sums[0] += x.mul_add(xx, y.mul_add(xy, z * xz));
+                    sums[1] += x.mul_add(xy, y.mul_add(yy, z * yz));
+                    sums[2] += x.mul_add(xz, y.mul_add(yz, z * zz));
+                }
+                for overlap in &self.overlaps[atom] {
+                    let slope = slopes[overlap.other as usize].load(simd);
                     for axis in 0..3 {
-                        sums[axis] -= pull.mul_add(spring.direction[axis], change[axis] * spring.across);
+                        sums[axis] -= slope * overlap.given[axis];
                     }
                 }
                 *product = [Line(*sums[0]), Line(*sums[1]), Line(*sums[2])];
@@ -140,38 +159,59 @@ impl BlockHessian {
 
     /// H⁺ f for each of `forces`, by conjugate gradients.
     pub fn solve(&self, forces: &[Vec<Vector>]) -> Result<Vec<Vec<Vector>>> {
-        let mut solutions = Vec::new();
-        for forces in forces.chunks(LANES) {
-            let (mut residual, uniform) = (self.zeros(), vec![1.0; self.springs.len()]);
-            let sizes: Vec<f64> =
-                forces.iter().map(|force| crate::max_norm(force).max(f64::MIN_POSITIVE)).collect();
-            for (lane, force) in forces.iter().enumerate() {
-                residual.iter_mut().zip(force).for_each(|(atom, force)| {
-                    (0..3).for_each(|axis| atom[axis].0[lane] = (force[axis] / sizes[lane]) as f32)
-                });
-            }
-            remove_translation(&mut residual, &uniform);
-            let mut solution = self.descend(residual)?;
-            remove_translation(&mut solution, &uniform);
-            let lane = |lane: usize| {
-                solution
-                    .iter()
-                    .map(|atom| {
-                        Vector::from_fn(|axis, _| f64::from(atom[axis].0[lane]) * sizes[lane])
-                    })
-                    .collect()
-            };
-            solutions.extend((0..forces.len()).map(lane));
-        }
-        Ok(solutions)
+        Ok(self.approach(forces, &[], MAX_ITERATIONS)?.moves)
     }
 
-    fn descend(&self, mut residual: Block) -> Result<Block> {
-        let (mut solution, mut direction, mut product) =
-            (self.zeros(), residual.clone(), self.zeros());
+    /// The same from `guesses`, where there are any. It stops after so many `products`.
+    pub fn approach(
+        &self,
+        forces: &[Vec<Vector>],
+        guesses: &[Vec<Vector>],
+        products: usize,
+    ) -> Result<Response> {
+        let uniform = vec![1.0; self.springs.len()];
+        let mut response = Response::default();
+        for forces in forces.chunks(LANES) {
+            let sizes: Vec<f64> =
+                forces.iter().map(|force| crate::max_norm(force).max(f64::MIN_POSITIVE)).collect();
+            let pack = |fields: &[Vec<Vector>]| {
+                let mut block = self.zeros();
+                for (lane, (field, size)) in fields.iter().zip(&sizes).enumerate() {
+                    for (atom, vector) in block.iter_mut().zip(field) {
+                        (0..3).for_each(|axis| atom[axis].0[lane] = (vector[axis] / size) as f32);
+                    }
+                }
+                remove_translation(&mut block, &uniform);
+                block
+            };
+            let mut solution = pack(guesses.get(response.moves.len()..).unwrap_or_default());
+            self.descend(&mut solution, pack(forces), products)?;
+            remove_translation(&mut solution, &uniform);
+            let mut held = self.zeros();
+            self.apply(&solution, &mut held);
+            let unpack = |block: &Block| -> Vec<Vec<Vector>> {
+                let mut fields = vec![Vec::with_capacity(block.len()); sizes.len()];
+                for atom in block {
+                    for (lane, (field, size)) in fields.iter_mut().zip(&sizes).enumerate() {
+                        field.push(Vector::from_fn(|axis, _| f64::from(atom[axis].0[lane]) * size));
+                    }
+                }
+                fields
+            };
+            response.moves.extend(unpack(&solution));
+            response.forces.extend(unpack(&held));
+        }
+        Ok(response)
+    }
+
+    fn descend(&self, solution: &mut Block, mut residual: Block, products: usize) -> Result<()> {
         let first = dot(&residual, &residual);
-        let mut squares = first;
-        for iteration in 0.. {
+        let mut product = self.zeros();
+        self.apply(solution, &mut product);
+        combine(&mut residual, [1.0; LANES], [-1.0; LANES], &product);
+        let mut direction = residual.clone();
+        let mut squares = dot(&residual, &residual);
+        for iteration in 1..=products {
             let active: [bool; LANES] =
                 std::array::from_fn(|lane| squares[lane] > TOLERANCE * TOLERANCE * first[lane]);
             if !active.contains(&true) {
@@ -192,11 +232,11 @@ impl BlockHessian {
                 )
             };
             let steps: [f32; LANES] = ratio(squares, curvatures);
-            combine(&mut solution, [1.0; LANES], steps, &direction);
+            combine(solution, [1.0; LANES], steps, &direction);
             combine(&mut residual, [1.0; LANES], steps.map(|step| -step), &product);
             let before = std::mem::replace(&mut squares, dot(&residual, &residual));
             combine(&mut direction, ratio(squares, before), [1.0; LANES], &residual);
         }
-        Ok(solution)
+        Ok(())
     }
 }

@@ -49,16 +49,22 @@ impl FlagList for Selection {
     }
 }
 
-fn tessellation_and_entropy() -> Vec<Arg> {
+fn tessellation() -> Vec<Arg> {
     vec![
         list(real("radii", "The radii of atom types 1, 2, ... in Å, for a radical tessellation"))
             .value_name("Å,..."),
         real("face_threshold", "Voronoi faces smaller than this, in Å², do not count"),
         real("edge_threshold", "Voronoi edges shorter than this, in Å, do not count"),
+    ]
+}
+
+fn tessellation_and_entropy() -> Vec<Arg> {
+    let entropy = vec![
         real("entropy_sigma", "The width of each neighbour in the entropy's g(r), in Å")
             .value_name("Å"),
         real("entropy_cutoff", "The upper limit of the entropy's integral, in Å").value_name("Å"),
-    ]
+    ];
+    [tessellation(), entropy].concat()
 }
 
 impl FlagList for DescribeSettings {
@@ -275,10 +281,12 @@ fn cooling() -> Vec<Arg> {
     vec![
         text("composition", "The elements and their proportions"),
         count("atoms", "In each sample"),
-        real("rate", "The cooling rate in K/s"),
+        real("rate", "The cooling rate in K/s; 2e11 with --swaps"),
+        switch("swaps", "Anneal: exchange atoms of different elements by Monte Carlo while it cools"),
+        real("anneal_temperature", "With --swaps: cool quickly down to here, and then at --rate [default: from a trial sample]").value_name("K"),
         real("melt_temperature", "The temperature of the liquid, from which the cooling starts").value_name("K"),
         real("melt_time", "The time at that temperature").value_name("PS"),
-        real("final_temperature", "The temperature at which the cooling ends; one at which the liquid still flows is refused").value_name("K"),
+        real("final_temperature", "The temperature at which the cooling ends, 550 with --swaps; one at which the liquid still flows is refused").value_name("K"),
         real("timestep", "In ps").value_name("PS"),
         preset("`paper`: 10 ns at 1200 K, then 1e10 K/s to 1 K; in a study also 200 samples, each sheared once in steps of 1e-5"),
     ]
@@ -316,10 +324,12 @@ impl FlagList for nital_glass::QuenchSettings {
 impl FlagList for nital_glass::ShearSettings {
     fn flags() -> Vec<Arg> {
         vec![
-            direction("+xy moves x in proportion to y; or six Voigt components xx,yy,zz,yz,xz,xy of a traceless strain").default_value("+xy"),
+            direction("+xy moves x in proportion to y; +z stretches and -z compresses, with free sides; or six Voigt components xx,yy,zz,yz,xz,xy of a traceless strain").default_value("+xy"),
             real("step", "Minimise after every step of this strain, as the paper does with 1e-5 [default: the same events, by longer strides]"),
             real("max_strain", "Give up if there is no event by this strain"),
             real("until", "Go on to this strain, and list every event").value_name("STRAIN"),
+            count_from(1, "events", "Stop after this many events [default: one, or all up to --until]"),
+            switch("each_d2min", "Write each atom's D²min in every event, and not only in the first"),
             real("tolerance", "The largest force that may remain, in eV/Å [default: 1e-5, or less with a smaller --step]"),
             real("d2min_cutoff", "The radius of the neighbourhood for D²min, in Å").value_name("Å"),
         ]
@@ -343,15 +353,25 @@ impl FlagList for nital_glass::IndicatorSettings {
 impl FlagList for nital_glass::PredictSettings {
     fn flags() -> Vec<Arg> {
         vec![
-            direction(
-                "The direction of shear, such as +xy, which makes the map far sharper [default: any direction]",
-            ),
-            switch(
+            direction("The direction of load, as for `glass shear`; give it again for more [default: any shear]").action(clap::ArgAction::Append),
+switch(
                 "verify",
                 "Afterwards shear the sample, and mark the real event beside the prediction",
             )
             .requires("direction"),
         ]
+    }
+}
+
+impl FlagList for nital_glass::StructureSettings {
+    fn flags() -> Vec<Arg> {
+        let own = vec![
+            real("r_max", "The end of g(r), in Å").value_name("Å"),
+            real("q_max", "The end of S(q), in 1/Å"),
+            count_from(1, "bins", "Of g(r), and of S(q)"),
+            real("shell", "The radius within which neighbours count for the short-range order [default: the first minimum of g(r)]").value_name("Å"),
+        ];
+        [own, tessellation()].concat()
     }
 }
 

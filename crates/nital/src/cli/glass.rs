@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use nital_core::Result;
 use nital_glass::{
-    IndicatorSettings, LearnSettings, PredictSettings, QuenchSettings, ShearSettings, StudySettings,
+    IndicatorSettings, LearnSettings, PredictSettings, QuenchSettings, ShearSettings,
+    StructureSettings, StudySettings,
 };
 use nital_io::{Format, Selection, Trajectory};
 
@@ -58,7 +59,7 @@ pub enum GlassCommand {
         #[command(flatten)]
         settings: Flags<QuenchSettings>,
     },
-    /// Shear a glass quasistatically until its stress first drops
+    /// Shear or stretch a glass quasistatically, and list its plastic events
     Shear {
         #[command(flatten)]
         sample: SampleArguments,
@@ -78,7 +79,7 @@ pub enum GlassCommand {
         #[command(flatten)]
         settings: Flags<IndicatorSettings>,
     },
-    /// Map where a glass will first yield, from its undeformed configuration
+    /// Find where and at what strain a glass will first yield, from its undeformed configuration
     Predict {
         #[command(flatten)]
         sample: SampleArguments,
@@ -90,6 +91,16 @@ pub enum GlassCommand {
         model: Option<PathBuf>,
         #[command(flatten)]
         settings: Flags<PredictSettings>,
+    },
+    /// Compute g(r), S(q), Voronoi indices, chemical short-range order and elastic constants
+    Structure {
+        #[command(flatten)]
+        sample: SampleArguments,
+        /// A built-in potential or a file, for the elastic constants
+        #[arg(long)]
+        potential: Option<String>,
+        #[command(flatten)]
+        settings: Flags<StructureSettings>,
     },
     /// Score the indicators against the events, and train a softness model
     Learn {
@@ -146,6 +157,15 @@ impl GlassCommand {
                     &PotentialInput::load(&potential)?,
                     model.as_ref(),
                     settings,
+                    &options,
+                )
+            }
+            GlassCommand::Structure { sample, potential, settings: Flags(settings) } => {
+                let (input, options) = sample.open(options)?;
+                glass::structure(
+                    &input,
+                    load_potential(potential.as_ref())?.as_ref(),
+                    &settings,
                     &options,
                 )
             }

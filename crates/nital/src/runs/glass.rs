@@ -9,7 +9,7 @@ use nital_glass::model::GlassModel;
 use nital_glass::scoring::LearnedSummary;
 use nital_glass::{
     Glass, IndicatorSettings, LearnSettings, Learning, PredictSettings, QuenchEstimate,
-    QuenchSettings, ShearSettings, ShearedSamples, StudySettings,
+    QuenchRecord, QuenchSettings, ShearSettings, ShearedSamples, StructureSettings, StudySettings,
 };
 use nital_io::{InputFile, InputTable, Trajectory};
 use nital_report::glass as report;
@@ -23,6 +23,7 @@ use crate::storage::stamp::{self, stamped};
 use crate::storage::{Identity, Run, RunOptions, RunWriter, State};
 
 const MODEL: &str = "glass model";
+const COOLING: &str = "cooling.csv";
 const LEARNING_FILES: [&str; 3] = ["events.csv", "model.json", "auc.csv"];
 
 /// A model that a run has stored.
@@ -74,13 +75,17 @@ pub fn shear(
         .settings(&settings.steps);
     let OpenSample { frame, atoms, mut writer } =
         open_sample(identity, input, Some(potential), None, options)?;
-    writer.expect(&["stress_strain.csv"])?;
+    writer.expect(&["stress_strain.csv", "events.csv", "dips.csv"])?;
     let state = writer.state()?;
     let potential = &potential.potential;
     let result =
         nital_glass::shear(&frame, potential, settings, options.progress).map_err(about(input))?;
     writer.write_frames(&atoms, [&result.frame])?;
     writer.write_columns("stress_strain.csv", &result.curve())?;
+    writer.write_rows("events.csv", &result.catalogue())?;
+    if !result.smooth_dips.is_empty() {
+        writer.write_rows("dips.csv", &result.smooth_dips)?;
+    }
     let sample = (input.name(), result.glass.clone(), vec![result.shearing.clone()]);
     ShearedSamples { potential: potential.clone(), samples: vec![sample] }
         .save(&options.runner(Some(&*state)))?;
@@ -120,15 +125,45 @@ pub fn predict(
     }
     settings.check()?;
     let identity =
-        Identity::new("glass predict", options.seed).setting("direction", settings.direction);
+        Identity::new("glass predict", options.seed).setting("direction", &settings.direction);
     let OpenSample { frame, atoms, mut writer } =
         open_sample(identity, input, Some(potential), model, options)?;
+    writer.expect(&["spots.csv", "modes.csv"])?;
     let potential = &potential.potential;
     let prediction =
         nital_glass::predict(&frame, potential, &settings, options.seed, options.progress)
             .map_err(about(input))?;
     writer.write_frames(&atoms, [&prediction.frame])?;
+    if let Some((spots, modes)) = prediction.spot_columns().zip(prediction.mode_columns()) {
+        writer.write_columns("spots.csv", &spots)?;
+        writer.write_columns("modes.csv", &modes)?;
+    }
     writer.finish(&prediction, report::prediction(&input.name(), potential, &prediction))
+}
+
+/// [`nital_glass::structure()`] as a run.
+pub fn structure(
+    input: &Trajectory,
+    potential: Option<&PotentialInput>,
+    settings: &StructureSettings,
+    options: &RunOptions,
+) -> Result<Run> {
+    settings.check()?;
+    let identity = Identity::new("glass structure", options.seed).settings(settings);
+    let OpenSample { frame, atoms, mut writer } =
+        open_sample(identity, input, potential, None, options)?;
+    let files @ [rdf, factor, indices, order] =
+        ["rdf.csv", "structure_factor.csv", "voronoi.csv", "short_range_order.csv"];
+    writer.expect(&files)?;
+    let potential = potential.map(|given| &given.potential);
+    let found = nital_glass::structure(&frame, potential, settings, options.progress)
+        .map_err(about(input))?;
+    writer.write_frames(&atoms, [&found.frame])?;
+    writer.write_columns(rdf, &found.curve_columns("r", &found.distribution))?;
+    writer.write_columns(factor, &found.curve_columns("q", &found.factor))?;
+    writer.write_columns(indices, &found.index_columns())?;
+    writer.write_rows(order, &found.short_range_order)?;
+    writer.finish(&found, report::structure(&input.name(), potential, &found))
 }
 
 fn sample_name(number: usize) -> String {
@@ -164,14 +199,20 @@ fn open_quenches<'a>(
     let names: Vec<String> = (0..samples).map(sample_name).collect();
     let mut writer =
         RunWriter::open(identity, &names.iter().map(String::as_str).collect::<Vec<_>>(), options)?;
+    writer.expect(&[COOLING])?;
     writer.keep_results("samples", samples as f64, samples_reached)?;
     let state = writer.state()?;
     state.folder().map_or(Ok(()), |folder| folder.claim_if_free())?;
     Ok((writer, state))
 }
 
-/// Writes each sample as a LAMMPS data file, and returns their names.
-fn write_samples(glasses: &[(usize, Glass)], writer: &mut RunWriter) -> Result<Vec<String>> {
+/// Writes each sample as a LAMMPS data file, and their cooling curves. Returns the samples' names.
+fn write_samples(
+    glasses: &[(usize, Glass)],
+    records: &[QuenchRecord],
+    writer: &mut RunWriter,
+) -> Result<Vec<String>> {
+    writer.write_columns(COOLING, &QuenchRecord::curves(records))?;
     let write = |(number, glass): &(usize, Glass)| {
         let name = sample_name(*number);
         writer.write_frame(&name, Arc::new(glass.frame())).map(|()| name)
@@ -199,6 +240,7 @@ pub fn quench(
     #[derive(Serialize)]
     struct Summary {
         samples: Vec<String>,
+        quenches: Vec<QuenchRecord>,
         failures: Vec<String>,
     }
     settings.check()?;
@@ -208,9 +250,9 @@ pub fn quench(
     let potential = &potential.potential;
     let made =
         nital_glass::quench(potential, settings, options.seed, &options.runner(Some(&*state)))?;
-    let samples = write_samples(&made.glasses, &mut writer)?;
-    let report = report::quench(potential, &settings.cooling, &made.glasses)?;
-    writer.finish(&Summary { samples, failures: made.failures }, report)
+    let samples = write_samples(&made.glasses, &made.records, &mut writer)?;
+    let report = report::quench(potential, &settings.cooling, &made);
+    writer.finish(&Summary { samples, quenches: made.records, failures: made.failures }, report)
 }
 
 #[derive(Serialize)]
@@ -221,6 +263,8 @@ struct LearningSummary<'a> {
     /// Of each sample, in a study.
     #[serde(skip_serializing_if = "Option::is_none")]
     directions: Option<usize>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    quenches: &'a [QuenchRecord],
 }
 
 /// Writes the files of a learning, and returns its summary.
@@ -249,6 +293,7 @@ fn write_learning<'l>(
         scores: learning.learned.summary(),
         failures: &learning.failures,
         directions: None,
+        quenches: &[],
     })
 }
 
@@ -283,14 +328,21 @@ pub fn study(
     let potential = &potential.potential;
     let result =
         nital_glass::study(potential, settings, options.seed, &options.runner(Some(&*state)))?;
-    write_samples(&result.glasses, &mut writer)?;
+    write_samples(&result.glasses, &result.records, &mut writer)?;
     let learning = &result.learning;
     let summary = write_learning(learning, &mut writer, options)?;
     let source = settings.cooling.composition.to_string();
     let protocol = report::study_protocol(potential, settings);
     let report =
         report::learning(&source, &learning.learned, Some(&learning.example), Some(protocol));
-    writer.finish(&LearningSummary { directions: Some(settings.directions), ..summary }, report)
+    writer.finish(
+        &LearningSummary {
+            directions: Some(settings.directions),
+            quenches: &result.records,
+            ..summary
+        },
+        report,
+    )
 }
 
 /// What [`learn`] can learn from.
@@ -388,9 +440,13 @@ fn learn_from_runs(
             }
         }
     }
-    let sheared = ShearedSamples::join(sheared)?;
-    let learning =
-        nital_glass::learn(sheared, settings, options.seed, &options.runner(Some(&*state)))?;
+
+    let learning = nital_glass::learn_together(
+        sheared,
+        settings,
+        options.seed,
+        &options.runner(Some(&*state)),
+    )?;
     let summary = write_learning(&learning, &mut writer, options)?;
     let source = and_more(&runs[0].name, runs.len());
     writer.finish(

@@ -136,6 +136,8 @@ fn differing(name: &str, before: &Value, now: &Value) -> Option<String> {
             let is_same = values.iter().enumerate().all(agrees);
             (!is_same).then(|| "its calculator is not known to give the same energies".to_owned())
         }
+        // A switch that is newer than the run was off.
+        Value::Bool(false) if before.is_null() => None,
         _ if before == now => None,
         _ => Some(format!("its {} is {before}, not {now}", name.replace('_', "-"))),
     }

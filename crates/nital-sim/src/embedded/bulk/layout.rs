@@ -69,6 +69,15 @@ impl Layout {
         Ok(Layout { anchor, atoms, slot_of, vectors, patches, sharers })
     }
 
+    /// Follows two atoms that have traded places.
+    pub fn exchange(&mut self, first: usize, second: usize) {
+        self.anchor.exchange(first, second);
+        self.slot_of.swap(first, second);
+        for row in [first, second] {
+            self.atoms[self.slot_of[row] as usize].0 = row as u32;
+        }
+    }
+
     /// Values of all blocks, split into those of each patch.
     pub fn split<'a, T>(&self, mut values: &'a mut [T]) -> Vec<&'a mut [T]> {
         let parts = self.patches.iter().map(|patch| values.split_off_mut(..patch.blocks.len()));

@@ -39,18 +39,22 @@ fn cleared<V: Copy, const WIDTH: usize>(
     sums.as_chunks_mut().0
 }
 
-pub struct Passes<'a, S, V, N: Number> {
+pub struct Passes<'a, S, V, N: Number, const FIELDS: usize> {
     pub simd: S,
     pub finder: Finder<'a, N>,
+    pub patches: &'a [Patch],
     /// By block.
     pub places: &'a [Places<V>],
+    pub fields: &'a [[V; FIELDS]],
     /// Those of the reduced cell, as it is now.
     pub vectors: Matrix,
     /// Whether the pairs are kept from the first pass for the second.
     pub keeps_pairs: bool,
 }
 
-impl<S: Simd, V: Lanes<S, Element = N>, N: Number> Passes<'_, S, V, N> {
+impl<S: Simd, V: Lanes<S, Element = N>, N: Number, const FIELDS: usize>
+    Passes<'_, S, V, N, FIELDS>
+{
     #[inline(always)]
     fn places_of(&self, patch: &Patch) -> Vec<Places<V>> {
         let mut all = Vec::with_capacity(patch.members.len());
@@ -91,13 +95,14 @@ impl<S: Simd, V: Lanes<S, Element = N>, N: Number> Passes<'_, S, V, N> {
 
     /// Sums the fields. Returns Σφ, if that is wanted, and the least r².
     #[inline(always)]
-    pub fn fields<const FIELDS: usize>(
+    pub fn sum_fields(
         &self,
-        patch: &Patch,
+        patch: usize,
         local: &mut Local<V, N>,
         with_energy: bool,
     ) -> (f64, f64) {
         let zero = V::splat(self.simd, N::default());
+        let patch = &self.patches[patch];
         let places = &self.places_of(patch);
         let sums = cleared::<V, FIELDS>(&mut local.sums, places.len(), zero);
         let (mut scratch, mut spare) = Default::default();
@@ -122,19 +127,14 @@ impl<S: Simd, V: Lanes<S, Element = N>, N: Number> Passes<'_, S, V, N> {
         (energy, closest)
     }
 
-    /// Sums the forces, and returns their virial if that is wanted. `fields` are those of all blocks.
+    /// Sums the forces, and returns their virial if that is wanted.
     #[inline(always)]
-    pub fn forces<const FIELDS: usize>(
-        &self,
-        patch: &Patch,
-        local: &mut Local<V, N>,
-        fields: &[[V; FIELDS]],
-        with_virial: bool,
-    ) -> Matrix {
+    pub fn sum_forces(&self, patch: usize, local: &mut Local<V, N>, with_virial: bool) -> Matrix {
+        let patch = &self.patches[patch];
         let places = &self.places_of(patch);
         let mut own_fields = Vec::with_capacity(places.len());
         for &(block, _) in &patch.members {
-            own_fields.push(fields[block as usize]);
+            own_fields.push(self.fields[block as usize]);
         }
         let sums =
             cleared::<V, 3>(&mut local.sums, places.len(), V::splat(self.simd, N::default()));

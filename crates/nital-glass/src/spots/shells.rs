@@ -1,0 +1,63 @@
+//! Each atom's first shell, and how much a field of displacements rearranges it.
+
+use nital_core::neighbors::{Neighbor, NeighborSearch, Query};
+use nital_core::{Matrix, Result, Vector};
+
+use crate::Glass;
+
+pub struct Shells<'a> {
+    pub glass: &'a Glass,
+    pub radius: f64,
+    search: NeighborSearch,
+    pub bonds: Vec<Vec<Neighbor>>,
+    /// Of Σ d ⊗ d over each atom's bonds.
+    inverses: Vec<Matrix>,
+}
+
+impl<'a> Shells<'a> {
+    pub fn new(glass: &'a Glass) -> Result<Self> {
+        let (search, radius) = (glass.search()?, glass.shell_radius());
+        let bonds = search.map(Query::Within(radius), |_, near| near.to_vec())?;
+        let inverse = |bonds: &Vec<Neighbor>| {
+            let moments: Matrix =
+                bonds.iter().map(|bond| bond.vector * bond.vector.transpose()).sum();
+            moments.try_inverse().unwrap_or_default()
+        };
+        Ok(Shells { glass, radius, search, inverses: bonds.iter().map(inverse).collect(), bonds })
+    }
+
+    /// The atom and those within so many shells of it, nearest first. None comes twice, and so the ball
+    /// may be smaller in a thin cell.
+    pub fn ball(&self, atom: usize, shells: f64) -> Result<Vec<Neighbor>> {
+        let mut ball = self.search.around(
+            atom,
+            &self.glass.positions[atom],
+            Query::Within(self.reach(shells)),
+        )?;
+        ball.push(Neighbor { index: atom, ..Neighbor::default() });
+        ball.sort_by(|a, b| a.distance_squared.total_cmp(&b.distance_squared));
+        Ok(ball)
+    }
+
+    /// The radius in Å of such a ball.
+    pub fn reach(&self, shells: f64) -> f64 {
+        (shells * self.radius).min(self.glass.cell.reduced().thickness().min() / 2.0)
+    }
+
+    /// An atom's D²min, when the atom in each row moves by `moved(row)`.
+    pub fn d2min(&self, atom: usize, moved: impl Fn(usize) -> Vector) -> f64 {
+        let own = moved(atom);
+        let mut squares = 0.0;
+        let mut moments = Matrix::zeros();
+        for bond in &self.bonds[atom] {
+            let change = moved(bond.index) - own;
+            squares += change.norm_squared();
+            moments += change * bond.vector.transpose();
+        }
+        (squares - (moments * self.inverses[atom]).dot(&moments)).max(0.0)
+    }
+
+    pub fn d2min_of_all(&self, field: &[Vector]) -> Vec<f64> {
+        (0..field.len()).map(|atom| self.d2min(atom, |row| field[row])).collect()
+    }
+}
