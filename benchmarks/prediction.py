@@ -14,7 +14,6 @@ from pathlib import Path
 import numpy as np
 from ase.io import read, write
 from common import CUZR, DATA, nital, table
-from sklearn.metrics import roc_auc_score
 
 #: The composition, potential, atoms and rate of each glass, whether it has swaps, and its residual strain.
 TRAINING = [
@@ -112,6 +111,11 @@ def outside_glasses(folder: Path) -> dict[str, list[object]]:
     }
 
 
+def auc(is_plastic: np.ndarray, softness: np.ndarray) -> float:
+    """The chance that a plastic atom is softer than another, with half of the ties."""
+    return float(np.sign(softness[is_plastic, None] - softness[~is_plastic]).mean() + 1) / 2
+
+
 def judge(sample: list[object], loads: list[str], shears: list[list[dict]], output: Path) -> list[list[float]]:
     """For each shear: whether the site and the strain were hit, and the AUC of the first and of later events."""
     options = [f"--direction={load}" for load in loads] + ["--format", "xyz", "--force", "--no-report"]
@@ -121,7 +125,7 @@ def judge(sample: list[object], loads: list[str], shears: list[list[dict]], outp
     ids, rows = list(atoms.arrays["id"]), []
     for index, (forecast, events) in enumerate(zip([summary, *summary["further_directions"]], shears, strict=True)):
         softness = atoms.arrays[f"softness_{index + 1}" if index else "softness"]
-        aucs = [roc_auc_score(np.isin(ids, event["top_ids"][:5]), softness) for event in events]
+        aucs = [auc(np.isin(ids, event["top_ids"][:5]), softness) for event in events]
         pair = ids.index(forecast["soft_spots"][0]["id"]), ids.index(events[0]["top_ids"][0])
         ratio = forecast["predicted_strain"] / events[0]["strain"]
         later = float(np.mean(aucs[1:])) if len(aucs) > 1 else np.nan

@@ -18,7 +18,7 @@ const PROBE: f64 = 0.03;
 /// The size of the first forces, in eV/Å.
 const FIRST_FORCE: f64 = 0.2;
 /// The share of pseudo-harmonic forces among the cubic ones. It holds a mode whose cubic term is weak.
-const STEADYING: f64 = 0.1;
+const STEADYING: f64 = 0.3;
 
 #[derive(Clone)]
 pub struct Mode {

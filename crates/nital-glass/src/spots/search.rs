@@ -20,7 +20,7 @@ const APART: f64 = 4.5;
 /// The atoms for each site at which a spot is looked for.
 const ATOMS_PER_SEED: usize = 15;
 /// The rounds with shared fields. The first has no cubic forces, since its amplitudes are unknown.
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 2;
 /// The weakest spots get a last round in a field of their own, and then a [`Ball`].
 const REFINED: usize = 4 * LANES;
 const LAST_PRODUCTS: usize = 55;

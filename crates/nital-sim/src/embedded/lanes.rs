@@ -104,3 +104,19 @@ fn columns_of<S: Simd>(simd: S, rows: &[f32x4<S>; LANES]) -> [f32x16<S>; 4] {
         (even_low.deinterleave(even_high), odd_low.deinterleave(odd_high));
     [first, second, third, fourth]
 }
+
+/// Has the processor fetch the memory some way after `item`. It does not read ahead by itself in a
+/// stream that lies between many scattered loads.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables, reason = "it does nothing there"))]
+pub fn read_ahead<T>(item: &T) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        const BYTES: usize = 3072;
+        // SAFETY: a prefetch reads nothing, and so any address will do.
+        unsafe {
+            _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(item).cast::<i8>().wrapping_add(BYTES))
+        };
+    }
+}

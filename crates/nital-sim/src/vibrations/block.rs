@@ -5,7 +5,7 @@ use nital_core::{Matrix, Result, Vector, ensure};
 use rayon::prelude::*;
 
 use super::saddle;
-use crate::embedded::lanes::{LANES, Line};
+use crate::embedded::lanes::{LANES, Line, read_ahead};
 use crate::embedded::{PairHessian, PairTerm};
 use crate::pairs::TASK;
 use crate::{Response, voigt};
@@ -32,10 +32,33 @@ struct Overlap {
     given: [f32; 3],
 }
 
+/// A list for each atom. They lie end to end, and are read as one stream.
+struct Rows<T> {
+    items: Vec<T>,
+    starts: Vec<usize>,
+}
+
+impl<T> Rows<T> {
+    fn new<Row: Iterator<Item = T>>(rows: impl Iterator<Item = Row>) -> Self {
+        let (mut items, mut starts) = (Vec::new(), vec![0]);
+        for row in rows {
+            items.extend(row);
+            starts.push(items.len());
+        }
+        items.shrink_to_fit();
+        Rows { items, starts }
+    }
+
+    #[inline(always)]
+    fn of(&self, atom: usize) -> &[T] {
+        &self.items[self.starts[atom]..self.starts[atom + 1]]
+    }
+}
+
 pub struct BlockHessian {
     /// Each atom is the last of its own springs and overlaps. Far pairs have no overlap.
-    springs: Vec<Vec<Spring>>,
-    overlaps: Vec<Vec<Overlap>>,
+    springs: Rows<Spring>,
+    overlaps: Rows<Overlap>,
     curvatures: Vec<f32>,
     /// Each atom's own 3 × 3 block.
     pub(super) diagonal: Vec<Matrix>,
@@ -46,16 +69,16 @@ fn load<S: Simd>(simd: S, [x, y, z]: &[Line; 3]) -> [f32x16<S>; 3] {
     [x.load(simd), y.load(simd), z.load(simd)]
 }
 
-fn springs_of(atom: usize, bonds: &[PairTerm]) -> Vec<Spring> {
+fn springs_of(atom: usize, bonds: &[PairTerm]) -> impl Iterator<Item = Spring> {
     let spring = |other: usize, stiffness: Matrix| Spring {
         other: other as u32,
         stiffness: voigt(&stiffness).map(|value| value as f32),
     };
     let own = spring(atom, bonds.iter().map(PairTerm::stiffness).sum());
-    bonds.iter().map(|bond| spring(bond.other, -bond.stiffness())).chain([own]).collect()
+    bonds.iter().map(move |bond| spring(bond.other, -bond.stiffness())).chain([own])
 }
 
-fn overlaps_of(atom: usize, bonds: &[PairTerm]) -> Vec<Overlap> {
+fn overlaps_of(atom: usize, bonds: &[PairTerm]) -> impl Iterator<Item = Overlap> {
     let overlap = |other: usize, felt: Vector, given: Vector| Overlap {
         other: other as u32,
         felt: felt.cast().into(),
@@ -63,12 +86,10 @@ fn overlaps_of(atom: usize, bonds: &[PairTerm]) -> Vec<Overlap> {
     };
     let own: Vector = bonds.iter().map(|bond| bond.direction * -bond.felt).sum();
     let near = bonds.iter().filter(|bond| bond.felt != 0.0 || bond.given != 0.0);
-    let mut overlaps: Vec<Overlap> = near
-        .map(|bond| overlap(bond.other, bond.direction * bond.felt, bond.direction * bond.given))
-        .chain([overlap(atom, own, -own)])
-        .collect();
-    overlaps.shrink_to_fit();
-    overlaps
+    near.map(move |bond| {
+        overlap(bond.other, bond.direction * bond.felt, bond.direction * bond.given)
+    })
+    .chain([overlap(atom, own, -own)])
 }
 
 /// `target` = `keep` × `target` + `add` × `source`, with factors for each of the sixteen.
@@ -109,17 +130,17 @@ pub(super) fn remove_translation(block: &mut Block, weights: &[f32]) {
 
 impl BlockHessian {
     pub fn new(hessian: &PairHessian) -> Self {
-        let atoms = || hessian.bonds.par_iter().enumerate().with_min_len(TASK);
+        let atoms = || hessian.bonds.iter().enumerate();
         BlockHessian {
-            springs: atoms().map(|(atom, bonds)| springs_of(atom, bonds)).collect(),
-            overlaps: atoms().map(|(atom, bonds)| overlaps_of(atom, bonds)).collect(),
+            springs: Rows::new(atoms().map(|(atom, bonds)| springs_of(atom, bonds))),
+            overlaps: Rows::new(atoms().map(|(atom, bonds)| overlaps_of(atom, bonds))),
             curvatures: hessian.embeddings.iter().map(|embedding| embedding[2] as f32).collect(),
             diagonal: (0..hessian.bonds.len()).map(|atom| hessian.own_block(atom)).collect(),
         }
     }
 
     pub(super) fn zeros(&self) -> Block {
-        vec![Default::default(); self.springs.len()]
+        vec![Default::default(); self.diagonal.len()]
     }
 
     /// Overwrites `product` with H `block`.
@@ -128,7 +149,8 @@ impl BlockHessian {
         slopes.par_iter_mut().enumerate().with_min_len(TASK).for_each(|(atom, slope)| {
             dispatch!(nital_core::simd::chosen(), simd => {
                 let mut sums = [f32x16::splat(simd, 0.0); 3];
-                for overlap in &self.overlaps[atom] {
+                for overlap in self.overlaps.of(atom) {
+                    read_ahead(overlap);
                     let moved = load(simd, &block[overlap.other as usize]);
                     for axis in 0..3 {
                         sums[axis] = moved[axis].mul_add(overlap.felt[axis], sums[axis]);
@@ -140,16 +162,19 @@ impl BlockHessian {
         product.par_iter_mut().enumerate().with_min_len(TASK).for_each(|(atom, product)| {
             dispatch!(nital_core::simd::chosen(), simd => {
                 let mut sums = [f32x16::splat(simd, 0.0); 3];
-                for &Spring { other, stiffness: [xx, yy, zz, yz, xz, xy] } in &self.springs[atom] {
-                    let [x, y, z] = load(simd, &block[other as usize]);
+                for spring in self.springs.of(atom) {
+                    read_ahead(spring);
+                    let [x, y, z] = load(simd, &block[spring.other as usize]);
+                    let [xx, yy, zz, yz, xz, xy] = spring.stiffness;
                     sums[0] += x.mul_add(xx, y.mul_add(xy, z * xz));
                     sums[1] += x.mul_add(xy, y.mul_add(yy, z * yz));
                     sums[2] += x.mul_add(xz, y.mul_add(yz, z * zz));
                 }
-                for overlap in &self.overlaps[atom] {
+                for overlap in self.overlaps.of(atom) {
+                    read_ahead(overlap);
                     let slope = slopes[overlap.other as usize].load(simd);
                     for axis in 0..3 {
-                        sums[axis] -= slope * overlap.given[axis];
+                        sums[axis] = (-slope).mul_add(overlap.given[axis], sums[axis]);
                     }
                 }
                 *product = [Line(*sums[0]), Line(*sums[1]), Line(*sums[2])];
@@ -169,7 +194,7 @@ impl BlockHessian {
         guesses: &[Vec<Vector>],
         products: usize,
     ) -> Result<Response> {
-        let uniform = vec![1.0; self.springs.len()];
+        let uniform = vec![1.0; self.diagonal.len()];
         let mut response = Response::default();
         for forces in forces.chunks(LANES) {
             let sizes: Vec<f64> =
