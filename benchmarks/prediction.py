@@ -75,7 +75,9 @@ def train(folder: Path) -> None:
         glass, strained = folder / f"glass_{seed}.data", folder / f"strained_{seed}.xyz"
         if not glass.exists():
             options = ["--composition", composition, "--atoms", count, "--rate", rate, *["--swaps"] * swaps]
-            made = nital("glass", "quench", *options, "--potential", potential, "--seed", seed, "-o", folder / f"{seed}")
+            made = nital(
+                "glass", "quench", *options, "--potential", potential, "--seed", seed, "-o", folder / f"{seed}"
+            )
             nital("convert", folder / f"{seed}" / made["samples"][0], glass)
         nital("convert", glass, strained, "--force")
         atoms = read(strained)

@@ -74,7 +74,7 @@ impl Alloy {
 
 #[test]
 fn arrangements_come_with_their_boltzmann_weights() {
-    const ROUNDS: usize = 40_000;
+    const ROUNDS: usize = 200_000;
     let thin =
         Alloy::new("Zhou2004", &["Cu", "Ag", "Al"], &[0, 0, 0, 0, 0, 1, 1, 2], [1, 1, 2], true);
     let cluster = Alloy::new("AgCu-Baletto2003", &["Ag", "Cu"], &[0, 1], [1, 1, 2], false);
@@ -98,7 +98,7 @@ fn arrangements_come_with_their_boltzmann_weights() {
         let distance = errors.values().map(|error| error.abs()).sum::<f64>() / 2.0;
         let from_uniform: f64 =
             exact.values().map(|weight| (weight - 1.0 / exact.len() as f64).abs() / 2.0).sum();
-        assert!(distance < 0.035 && from_uniform > 0.3, "{distance} {from_uniform}");
+        assert!(distance < 0.025 && from_uniform > 0.15, "{distance} {from_uniform}");
     }
 }
 
