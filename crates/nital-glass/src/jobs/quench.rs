@@ -97,33 +97,24 @@ pub struct Samples {
     pub failures: Vec<String>,
 }
 
-impl Samples {
-    pub(super) fn new(
-        quenched: Vec<Quenched>,
-        potential: &Potential,
-        failures: Vec<String>,
-    ) -> Result<Samples> {
-        let mut samples = Samples { glasses: Vec::new(), records: Vec::new(), failures };
-        for Quenched { number, glass, cooling } in quenched {
-            let atoms = glass.positions.len() as f64;
-            let anneal_temperature = cooling.as_ref().map(|cooling| cooling.anneal_temperature);
-            let cooling = cooling.unwrap_or_default();
-            samples.records.push(QuenchRecord {
-                sample: number,
-                inherent_energy: glass.energy(potential)? / atoms,
-                volume: glass.cell.volume() / atoms,
-                glass_transition: cooling.curve.glass_transition(),
-                anneal_temperature,
-                swaps: cooling.swaps,
-                curve: cooling.curve,
-            });
-            samples.glasses.push((number, glass));
-        }
-        Ok(samples)
-    }
-}
-
 impl QuenchRecord {
+    pub(super) fn new(
+        Quenched { number, glass, cooling }: &Quenched,
+        potential: &Potential,
+    ) -> Result<Self> {
+        let atoms = glass.positions.len() as f64;
+        let curve = cooling.as_ref().map(|cooling| cooling.curve.clone()).unwrap_or_default();
+        Ok(QuenchRecord {
+            sample: *number,
+            inherent_energy: glass.energy(potential)? / atoms,
+            volume: glass.cell.volume() / atoms,
+            glass_transition: curve.glass_transition(),
+            anneal_temperature: cooling.as_ref().map(|cooling| cooling.anneal_temperature),
+            swaps: cooling.as_ref().map_or(0, |cooling| cooling.swaps),
+            curve,
+        })
+    }
+
     /// The columns `sample`, `temperature`, `energy` and `volume`.
     pub fn curves(records: &[QuenchRecord]) -> [Column; 4] {
         let points = || {
@@ -179,5 +170,8 @@ pub fn quench(
     runner.progress.note(&QuenchEstimate::new(&quench, settings.samples, 0.0)?.to_string());
     let mut campaigns = Campaigns::new(*runner);
     let quenched = campaigns.quench(&quench, settings.samples)?;
-    Samples::new(quenched, potential, campaigns.failures)
+    let records =
+        quenched.iter().map(|one| QuenchRecord::new(one, potential)).collect::<Result<_>>()?;
+    let glasses = quenched.into_iter().map(|one| (one.number, one.glass)).collect();
+    Ok(Samples { glasses, records, failures: campaigns.failures })
 }
