@@ -152,7 +152,7 @@ impl<'a> Catalogue<'a> {
         let due =
             self.modes.iter().map(|mode| mode.softening.dot(&load.gradient)).enumerate().collect();
         self.try_spots(due, TRIED, |_, ball, expected, limit| {
-            ball.fail(&self.shells, self.system, &load, expected, limit)
+            ball.fail(&self.shells, self.system, load, expected, limit)
         })
     }
 

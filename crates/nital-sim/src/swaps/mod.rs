@@ -19,6 +19,9 @@ use lottery::Lottery;
 
 /// The largest logarithm of a weight.
 const STEEPEST: f64 = 100.0;
+/// About the error of an estimate, in eV. Weights that are steeper than for this kT would never draw a
+/// good exchange that the estimate misjudges.
+const ESTIMATE_ERROR: f64 = 0.03;
 
 /// Places for atoms, and the element on each.
 pub struct Sites<'a> {
@@ -59,13 +62,13 @@ pub trait SwapEnergy: Send {
 /// use nital_sim::swaps::Swapper;
 /// use nital_sim::{Potential, System};
 ///
-/// // Copper binds more strongly than silver, and takes the middle of a cold chain.
+/// // Silver suits this spacing better than copper, and takes the middle of a cold chain.
 /// let chain = (0..3).map(|site| Vector::x() * 2.6 * f64::from(site)).collect();
-/// let mut frame = Frame::from_elements(None, chain, &["Ag", "Cu"], [1, 0, 0]);
+/// let mut frame = Frame::from_elements(None, chain, &["Ag", "Cu"], [0, 1, 0]);
 /// let system = System::of_frame(&Potential::load("AgCu-Baletto2003")?, &frame)?;
 /// let mut swapper = Swapper::new(&system, &frame.positions, None)?;
 /// swapper.run(&mut frame.positions, None, 10.0, 20, &mut random::stream(1, &[]))?;
-/// assert_eq!(frame.positions[0].x, 2.6);
+/// assert_ne!(frame.positions[1].x, 2.6);
 /// # Ok::<(), nital_core::Error>(())
 /// ```
 pub struct Swapper {
@@ -153,7 +156,7 @@ impl Swapper {
         let mut draws = Draws {
             elements,
             lotteries: [(); 2].map(|()| Lottery::new(positions.len())),
-            steepness: 0.5 / thermal,
+            steepness: 0.5 / thermal.max(ESTIMATE_ERROR),
         };
         let mut touched: Vec<usize> = (0..positions.len()).collect();
         draws.update(&touched, sites.kinds, &*self.energy);
