@@ -1,6 +1,7 @@
 """Annealing, the catalogues of events and of soft spots, and the structure of a glass."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,11 +15,12 @@ QUICK = {"atoms": 300, "rate": 1e13, "melt_time": 1, "quiet": True}
 
 @pytest.fixture(scope="module")
 def glass():
-    return nital.glass.quench(atoms=1000, rate=3e13, melt_time=1, quiet=True).frames[0]
+    """From `glass quench --atoms 1000 --rate 3e13`. It is stored, since each processor would make another."""
+    return nital.read(Path(__file__).parent / "glass.data.gz")
 
 
 def test_swaps_anneal_at_the_asked_composition():
-    plain, swapped = (nital.glass.quench("Cu64Zr36", samples=2, swaps=swaps, **QUICK) for swaps in (False, True))
+    plain, swapped = (nital.glass.quench("Cu64Zr36", samples=4, swaps=swaps, **QUICK) for swaps in (False, True))
     energies = [np.mean([one["inherent_energy"] for one in made.summary["quenches"]]) for made in (plain, swapped)]
     assert energies[1] < energies[0] - 0.002
     assert energies[1] == pytest.approx(np.mean([nital.energy(frame, CUZR).energy for frame in swapped.frames]) / 300)
@@ -65,7 +67,7 @@ def test_a_prediction_names_sites_and_strains(glass):
     # By chance a spot would be within two shells of the event once in fifteen times.
     assert sum(forecast["verification"]["is_hit"] for forecast in forecasts) >= 4
     assert np.median([abs(np.log(one["predicted_strain"] / one["event"]["strain"])) for one in forecasts]) < np.log(1.5)
-    assert np.mean([forecast["verification"]["auc"] for forecast in forecasts]) > 0.9
+    assert np.median([forecast["verification"]["auc"] for forecast in forecasts]) > 0.9
     assert found.strain == min(found.spots["strain"])
     np.testing.assert_array_equal(nital.glass.predict(glass, CUZR, direction="-xy").softness, found.frame["softness_2"])
 

@@ -99,13 +99,6 @@ impl Elasticity {
         })
     }
 
-    /// ε : C : ε in GPa.
-    pub fn modulus(&self, strain: &Matrix) -> f64 {
-        let parts =
-            Vector6::from(unit_strains().map(|unit| strain.dot(&unit) / unit.norm_squared()));
-        parts.dot(&(Matrix6::from(self.relaxed.constants) * parts))
-    }
-
     /// The strain of a unit stretch along one axis, when the two sides carry no stress.
     pub fn uniaxial_strain(&self, axis: usize) -> Result<Matrix> {
         let normal = Matrix::from_fn(|a, b| self.relaxed.constants[a][b]);

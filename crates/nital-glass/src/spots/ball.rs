@@ -6,13 +6,11 @@
 //! the whole sample. So the surroundings give way, where a rigid wall would hold a soft spot far too long.
 
 use nital_core::neighbors::Neighbor;
-use nital_core::{Result, Vector};
+use nital_core::{Matrix, Result, Vector};
 use nital_sim::minimize::{Limits, Minimizer, Objective, add_scaled, dot};
 use nital_sim::{Calculator, Precision, System, Wanted, max_norm};
 
-use super::Load;
 use super::shells::Shells;
-use crate::stepping::PAPER_STEP;
 
 /// In shells: the radius of the ball, and how far within its rim the atoms are free, and are watched.
 /// A thinner held rim leaves free atoms with too few neighbours, which then fail by themselves.
@@ -22,20 +20,11 @@ const UNWATCHED_RIM: f64 = 1.2;
 /// The farthest move of the differences that give the cluster's Hessian, in Å.
 const SHIFT: f64 = 0.004;
 const LIMITS: Limits = Limits { force: 7e-4, evaluations: 50, step: 0.03 };
-/// A step that gives an atom this D²min, in Å², may hold an event. It is then halved, at least down to
-/// this share of the strain.
-const JUMP: f64 = 0.003;
+/// It has failed once a step of this share of the strain gives an atom this D²min, in Å².
 const RESOLUTION: f64 = 0.04;
-/// The step of the strain on which events are defined.
-const LEAST_STEP: f64 = PAPER_STEP;
-/// It is an event if the ball sheds this share of the stress that the whole sample gains in the step. A
-/// ball is somewhat stiffer than its spot, and so the share is below one.
-const SHED: f64 = 0.4;
-/// The share of the mode's stiffness that counts. The surroundings would also give way nonlinearly, and
-/// with all of it the glasses of the built-in model's training fail about a tenth too late.
-const SOFTER: f64 = 0.92;
-/// The force calls in which a ball that has failed may come to rest.
-const FALL_EVALUATIONS: usize = 200;
+const JUMP: f64 = 0.003;
+/// The least step of the strain.
+const LEAST_STEP: f64 = 1e-5;
 
 #[derive(Clone)]
 pub struct Ball {
@@ -54,14 +43,6 @@ pub struct Failure {
     pub strain: f64,
     /// The watched atoms' rows and D²min, scaled to a peak of 1 and in falling order.
     pub d2min: Vec<(usize, f64)>,
-}
-
-impl Failure {
-    fn new(strain: f64, mut d2min: Vec<(usize, f64)>) -> Failure {
-        let peak = d2min[0].1;
-        d2min.iter_mut().for_each(|entry| entry.1 /= peak);
-        Failure { strain, d2min }
-    }
 }
 
 /// The energy of a ball at one strain. A point is the δ of the free atoms, and then s as an x.
@@ -105,7 +86,7 @@ impl<'a> Embedded<'a> {
         let own: Vec<Vector> = product(&ball.mode)?;
         let coupling =
             ball.held.iter().zip(&own).take(ball.free).map(|(whole, own)| whole - own).collect();
-        let stiffness = SOFTER * ball.stiffness - dot(&ball.mode, &own);
+        let stiffness = ball.stiffness - dot(&ball.mode, &own);
         Ok(Embedded {
             ball,
             calculator,
@@ -118,11 +99,6 @@ impl<'a> Embedded<'a> {
             stiffness,
             strain: 0.0,
         })
-    }
-
-    /// dE/dγ beyond the sample's linear response, at the point that was evaluated last.
-    fn stress(&self, point: &[Vector]) -> f64 {
-        -dot(&self.velocity, &self.forces) - dot(&self.strain_forces, &self.moves(point))
     }
 
     /// s u + δ.
@@ -184,83 +160,61 @@ impl Ball {
         })
     }
 
-    /// The watched atoms' rows and D²min, when the ball goes from one point to another in a step of the strain.
-    fn d2min(
-        &self,
-        shells: &Shells,
-        embedded: &Embedded,
-        [from, to]: [&[Vector]; 2],
-        step: f64,
-    ) -> Vec<(usize, f64)> {
-        let change: Vec<Vector> = to.iter().zip(from).map(|(to, from)| to - from).collect();
-        let mut changes = vec![Vector::zeros(); shells.bonds.len()];
-        for ((at, moved), velocity) in
-            self.atoms.iter().zip(embedded.moves(&change)).zip(&embedded.velocity)
-        {
-            changes[at.index] = moved + velocity * step;
-        }
-        let watched = self.atoms[..self.watched].iter();
-        let mut d2min: Vec<_> =
-            watched.map(|at| (at.index, shells.d2min(at.index, |row| changes[row]))).collect();
-        d2min.sort_by(|a, b| b.1.total_cmp(&a.1));
-        d2min
-    }
-
-    /// Strains it by a load. `None` if it holds up to `limit`. `expected` sets the size of the steps.
+    /// Strains it by `gradient`, under which the atoms have the non-affine `velocity`. `None` if it holds
+    /// up to `limit`. `expected` sets the size of the steps.
     pub fn fail(
         &self,
         shells: &Shells,
         system: &System,
-        load: &Load,
+        (gradient, velocity): (&Matrix, &[Vector]),
         expected: f64,
         limit: f64,
     ) -> Result<Option<Failure>> {
-        let drift = load.velocity[self.atoms[0].index];
-        let velocity = self
-            .atoms
-            .iter()
-            .map(|at| load.gradient * at.vector + load.velocity[at.index] - drift)
-            .collect();
+        let drift = velocity[self.atoms[0].index];
+        let velocity =
+            self.atoms.iter().map(|at| gradient * at.vector + velocity[at.index] - drift).collect();
         let mut embedded = Embedded::new(self, system, velocity)?;
         let mut minimizer = Minimizer::default();
         let mut point = vec![Vector::zeros(); self.free + 1];
         let mut speed = point.clone();
+        let mut changes = vec![Vector::zeros(); system.len()];
         let mut strain = 0.0;
-        let mut stress = 0.0;
         let mut step = expected / 2.0;
         // The end of a step in which the atoms moved far.
         let mut suspect = 0.0;
-
         while strain < limit {
             embedded.strain = strain + step;
             let mut next = point.clone();
             add_scaled(&mut next, step, &speed);
             // One that runs out of evaluations is falling, which the moves then show.
             let _ = minimizer.resume_unless(&mut embedded, &mut next, LIMITS, |_, _| false)?;
-            let shed = (stress - embedded.stress(&next)) / (SHED * load.stiffness);
+            let change: Vec<Vector> =
+                next.iter().zip(&point).map(|(next, now)| next - now).collect();
+            for ((at, moved), velocity) in
+                self.atoms.iter().zip(embedded.moves(&change)).zip(&embedded.velocity)
+            {
+                changes[at.index] = moved + velocity * step;
+            }
+            let watched = self.atoms[..self.watched].iter();
+            let mut d2min: Vec<(usize, f64)> =
+                watched.map(|at| (at.index, shells.d2min(at.index, |row| changes[row]))).collect();
+            let peak = d2min.iter().map(|entry| entry.1).fold(0.0, f64::max);
             let finest = LEAST_STEP.max(RESOLUTION * embedded.strain);
-            let has_jumped = shed > LEAST_STEP
-                && self.d2min(shells, &embedded, [&point, &next], step)[0].1 > JUMP;
-            if has_jumped && step <= finest && shed > step {
-                let limits =
-                    Limits { evaluations: FALL_EVALUATIONS, force: LIMITS.force / 2.0, ..LIMITS };
-                let _ = minimizer.resume_unless(&mut embedded, &mut next, limits, |_, _| false)?;
-                return Ok(Some(Failure::new(
-                    strain + step / 2.0,
-                    self.d2min(shells, &embedded, [&point, &next], step),
-                )));
-            } else if has_jumped {
-                suspect = embedded.strain;
-                step /= 2.0;
-            } else {
-                speed = next.iter().zip(&point).map(|(next, now)| (next - now) / step).collect();
-                stress = embedded.stress(&next);
+            if peak <= JUMP {
+                speed = change.iter().map(|change| change / step).collect();
                 (point, strain) = (next, embedded.strain);
                 step = match suspect - strain {
                     room if room > finest => room / 2.0,
-                    room if room > LEAST_STEP / 4.0 => room,
+                    room if room > LEAST_STEP / 2.0 => room,
                     _ => (2.0 * step).min(strain.max(expected) / 2.0),
                 };
+            } else if step > finest {
+                suspect = embedded.strain;
+                step /= 2.0;
+            } else {
+                d2min.iter_mut().for_each(|entry| entry.1 /= peak);
+                d2min.sort_by(|a, b| b.1.total_cmp(&a.1));
+                return Ok(Some(Failure { strain: strain + step / 2.0, d2min }));
             }
         }
         Ok(None)

@@ -10,7 +10,6 @@ mod mode;
 mod search;
 mod shells;
 
-use nital_core::units::GPA;
 use nital_core::{Matrix, Progress, Result, Vector};
 use nital_sim::minimize::add_scaled;
 use nital_sim::{Hessian, System};
@@ -39,7 +38,7 @@ struct Catalogue<'a> {
     shells: Shells<'a>,
     system: &'a System,
     probing: Probing,
-    elasticity: Elasticity,
+    strain_forces: Vec<Vec<Vector>>,
     /// The weakest first.
     modes: Vec<Mode>,
     balls: Vec<Option<Ball>>,
@@ -65,8 +64,6 @@ struct Load {
     /// With free sides, what those do is part of it.
     pub gradient: Matrix,
     pub velocity: Vec<Vector>,
-    /// d²E/dγ² of the whole sample, in eV.
-    pub stiffness: f64,
 }
 
 impl<'a> Catalogue<'a> {
@@ -85,22 +82,28 @@ impl<'a> Catalogue<'a> {
                 .run()?
                 .into_iter()
                 .unzip();
-        let elasticity = Elasticity::new(glass, system, &strain_forces, &probing.fields)?;
-        Ok(Catalogue { shells, system, probing, elasticity, modes, balls })
+        Ok(Catalogue { shells, system, probing, strain_forces, modes, balls })
     }
 
     pub fn load(&self, direction: Direction) -> Result<Load> {
         let velocities = &self.probing.fields;
         let gradient = match direction.axis() {
-            Some(axis) => self.elasticity.uniaxial_strain(axis)? * direction.0.trace(),
+            Some(axis) => {
+                let elasticity = Elasticity::new(
+                    self.shells.glass,
+                    self.system,
+                    &self.strain_forces,
+                    velocities,
+                )?;
+                elasticity.uniaxial_strain(axis)? * direction.0.trace()
+            }
             None => direction.0.symmetric_part(),
         };
         let mut velocity = vec![Vector::zeros(); self.system.len()];
         for (strain, field) in unit_strains().iter().zip(velocities) {
             add_scaled(&mut velocity, gradient.dot(strain) / strain.norm_squared(), field);
         }
-        let stiffness = self.elasticity.modulus(&gradient) * self.shells.glass.cell.volume() / GPA;
-        Ok(Load { gradient, velocity, stiffness })
+        Ok(Load { gradient, velocity })
     }
 
     /// The shear in which a spot fails soonest.
@@ -152,7 +155,7 @@ impl<'a> Catalogue<'a> {
         let due =
             self.modes.iter().map(|mode| mode.softening.dot(&load.gradient)).enumerate().collect();
         self.try_spots(due, TRIED, |_, ball, expected, limit| {
-            ball.fail(&self.shells, self.system, load, expected, limit)
+            ball.fail(&self.shells, self.system, (&load.gradient, &load.velocity), expected, limit)
         })
     }
 
@@ -161,7 +164,7 @@ impl<'a> Catalogue<'a> {
         let due = self.modes.iter().map(Mode::weakness).enumerate().collect();
         self.try_spots(due, TRIED_FOR_WEAKEST, |spot, ball, expected, limit| {
             let load = self.load(self.weakest_direction(spot))?;
-            ball.fail(&self.shells, self.system, &load, expected, limit)
+            ball.fail(&self.shells, self.system, (&load.gradient, &load.velocity), expected, limit)
         })
     }
 }

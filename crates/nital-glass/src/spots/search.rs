@@ -179,17 +179,24 @@ impl Search<'_> {
         let velocities = &self.probing.fields;
         let calculator = &mut *self.system.calculator(Precision::Mixed);
         let mut seeds = self.seeds()?;
-        let mut fields = Vec::new();
-        for round in 0..ROUNDS {
-            self.progress.check()?;
-            let mut forces = vec![zeros.clone(); FIELDS];
-            seeds.iter().for_each(|(mode, field)| mode.add_forces(&mut forces[*field]));
-            fields = self.hessian.approach(&forces, &fields, PRODUCTS)?.moves;
-            for (index, field) in fields.iter().enumerate() {
-                let cubic =
-                    (round > 0).then(|| self.cubic_forces(calculator, field)).transpose()?;
-                for (mode, _) in seeds.iter_mut().filter(|seed| seed.1 == index) {
-                    mode.advance(self.shells, field, cubic.as_deref(), velocities)?;
+        for first in (0..FIELDS).step_by(LANES) {
+            let mut fields = Vec::new();
+            for round in 0..ROUNDS {
+                self.progress.check()?;
+                let mut forces = vec![zeros.clone(); LANES];
+                for (index, forces) in (first..).zip(&mut forces) {
+                    seeds
+                        .iter()
+                        .filter(|seed| seed.1 == index)
+                        .for_each(|(mode, _)| mode.add_forces(forces));
+                }
+                fields = self.hessian.approach(&forces, &fields, PRODUCTS)?.moves;
+                for (index, field) in (first..).zip(&fields) {
+                    let cubic =
+                        (round > 0).then(|| self.cubic_forces(calculator, field)).transpose()?;
+                    for (mode, _) in seeds.iter_mut().filter(|seed| seed.1 == index) {
+                        mode.advance(self.shells, field, cubic.as_deref(), velocities)?;
+                    }
                 }
             }
         }
