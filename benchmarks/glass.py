@@ -61,3 +61,14 @@ def run(folder: Path) -> Iterator[Row]:
     strains = re.findall(r'"strain": (\S+),', ours.output)[0], re.findall(r"Event at step (\d+)", lammps.output)[-1]
     note = f"at a strain of {strains[0]}; LAMMPS {int(strains[1]) / 1e5}"
     yield Row("The first event under +xy, one thread", "LAMMPS in steps of 10⁻⁵", lammps.seconds, ours.seconds, note)
+
+    predicted = timed(
+        NITAL, "glass", "predict", glass, *options, "--direction", "+xy", "--threads", 1, output=folder / "out"
+    )
+    yield Row(
+        "The prediction for +xy, one thread",
+        "nital's shear",
+        ours.seconds,
+        predicted.seconds,
+        f"{predicted.megabytes:.0f} MB",
+    )

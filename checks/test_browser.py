@@ -37,7 +37,7 @@ def reports(tmp_path_factory):
     nital("crystal", "compress", *cube, "-o", folder / "compress")
     nital("glass", "quench", "--atoms", 500, "--rate", 5e13, "-o", folder / "quench")
     sample = [folder / "quench" / "samples" / "sample_000.data", "--potential", "CuZr-Borovikov2016"]
-    nital("glass", "predict", *sample, "--direction", "+xy", "--verify", "-o", folder / "glass")
+    nital("glass", "predict", *sample, "--direction", "+xy,-xy", "--verify", "-o", folder / "glass")
     nital("nano", "study", "Ag,Cu", "--atoms", 38, "--stride", 2, "--rounds", 2, "-o", folder / "nano")
     write(folder / "grains.xyz", polycrystal())
     nital("crystal", "detect", folder / "grains.xyz", "-o", folder / "grains")
@@ -251,7 +251,7 @@ def test_the_glass_page_judges_its_prediction(reports, visit):
     pair = [summary["soft_spots"][0]["id"] - 1, summary["event"]["top_ids"][0] - 1]
     assert verdict["distance"] == pytest.approx(atoms.get_distance(*pair, mic=True), abs=1e-3)
     assert "moved most in the first event" in page.inner_text("#legend")
-    assert "softness" in page.inner_text("#legend") and f"{summary['predicted_strain']:.4f}" in finding
+    assert "softness under -xy" in page.inner_text("#layer") and f"{summary['predicted_strain']:.4f}" in finding
 
 
 def test_the_nanoalloy_page_names_the_family_of_a_particle(reports, visit):
@@ -271,7 +271,7 @@ def test_a_click_centres_a_soft_spot_and_hovering_gives_its_values(reports, visi
     page, summary = visit(reports / "glass"), json.loads((reports / "glass" / "summary.json").read_text())
     assert_each_changes_the_picture(
         page,
-        lambda: page.select_option("#layer", "vibrational displacement (Å²)"),
+        lambda: page.select_option("#layer", "softness under -xy"),
         lambda: page.select_option("#layer", "softness"),
         lambda: page.fill("#threshold", "1"),
     )

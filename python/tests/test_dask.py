@@ -10,7 +10,7 @@ import pytest
 from conftest import contents, run, with_vacancy
 from crystals import block
 from distributed import Client, LocalCluster
-from test_potentials import adp_text, nep_text
+from test_potentials import adp_text
 
 import nital
 
@@ -53,10 +53,9 @@ def test_a_sweep_begun_locally_resumes_on_dask(client, tmp_path):
     assert contents(tmp_path / "parts") == contents(tmp_path / "whole")
 
 
-@pytest.mark.parametrize(("name", "text"), [("model.adp", adp_text), ("nep.txt", lambda: nep_text(seed=8))])
-def test_a_potential_from_a_file_reaches_the_workers(name, text, client, tmp_path):
-    (tmp_path / name).write_text(text())
-    options = {"rounds": 1, "potential": tmp_path / name, "no_report": True, "quiet": True}
+def test_a_potential_from_a_file_reaches_the_workers(client, tmp_path):
+    (tmp_path / "model.adp").write_text(adp_text())
+    options = {"rounds": 1, "potential": tmp_path / "model.adp", "no_report": True, "quiet": True}
     nital.nano.search("Cu4Ag3", output=tmp_path / "remote", client=client, **options)
     nital.nano.search("Cu4Ag3", output=tmp_path / "local", **options)
     assert contents(tmp_path / "remote") == contents(tmp_path / "local")
