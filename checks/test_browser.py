@@ -272,7 +272,7 @@ def test_a_click_centres_a_soft_spot_and_hovering_gives_its_values(reports, visi
     assert_each_changes_the_picture(
         page,
         lambda: page.select_option("#layer", "softness under -xy"),
-        lambda: page.select_option("#layer", "softness"),
+        lambda: page.select_option("#layer", "softness under +xy"),
         lambda: page.fill("#threshold", "1"),
     )
     for row, spot in list(zip(row_of(page, "Soft spots").all(), summary["soft_spots"], strict=True))[:3]:
