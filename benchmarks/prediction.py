@@ -31,18 +31,18 @@ TRAINING = [
 TRAINING_SHEARS = 8
 #: Of each outside glass: all shears, and those that go on to the fifth event.
 SHEARS = 20
-LONG_SHEARS = 6
+LONG_SHEARS = 8
 LAMMPS = """
 units metal
 lattice fcc {constant}
 region box block 0 8 0 8 0 8
 create_box 2 box
 create_atoms 1 box
-set group all type/ratio 2 {zirconium} 7
+set group all type/ratio 2 {zirconium} 8
 pair_style eam/fs/opt
 pair_coeff * * {table} Cu Zr
 timestep 0.005
-velocity all create 4000 7
+velocity all create 4000 8
 fix 1 all npt temp 2200 2200 0.2 iso 0 0 2
 run 1500
 fix 1 all npt temp 1100 500 0.2 iso 0 0 2
@@ -105,8 +105,8 @@ def outside_glasses(folder: Path) -> dict[str, list[object]]:
     public = DATA / "public"
     (folder / "elastlim.eam.fs").write_bytes(gzip.decompress((public / "elastlim_CuZr.eam.fs.gz").read_bytes()))
     return {
-        "Cu56Zr44": lammps_glass(folder, "Cu56Zr44", folder / "borovikov.eam.fs", 4.15, 0.44),
-        "Cu46Zr54": lammps_glass(folder, "Cu46Zr54", mendelev, 4.25, 0.54),
+        "Cu60Zr40": lammps_glass(folder, "Cu60Zr40", folder / "borovikov.eam.fs", 4.11, 0.40),
+        "Cu52Zr48": lammps_glass(folder, "Cu52Zr48", mendelev, 4.19, 0.48),
         "reference": [DATA / "glass" / "cu50zr50.data", "--potential", CUZR],
         "annealed": [DATA / "glass" / "annealed.data.gz", "--potential", CUZR],
         "elastlim": [public / "elastlim_Cu64.5Zr35.5_2.8e7.data.gz", "--potential", folder / "elastlim.eam.fs"],
@@ -137,7 +137,7 @@ def judge(sample: list[object], loads: list[str], shears: list[list[dict]], outp
 
 def outside(folder: Path) -> None:
     scores = {}
-    for seed, (name, glass) in enumerate(outside_glasses(folder).items()):
+    for seed, (name, glass) in enumerate(outside_glasses(folder).items(), 100):
         sample, loads = [*glass, "--elements", "Cu,Zr"], directions(SHEARS, seed)
         shears = [
             shear(sample, load, 5 if index < LONG_SHEARS else 1, folder / f"{name}_{index}")

@@ -44,6 +44,11 @@ impl Cell {
         Cell { vectors, origin: Vector::zeros(), periodic: [true; 3] }
     }
 
+    /// With `map` applied to its vectors.
+    pub fn deformed(&self, map: &Matrix) -> Cell {
+        Cell { vectors: map * self.vectors, ..*self }
+    }
+
     pub fn volume(&self) -> f64 {
         self.vectors.determinant().abs()
     }

@@ -4,7 +4,7 @@
 
 use nalgebra::{Matrix6, Vector6};
 use nital_core::units::GPA;
-use nital_core::{Cell, Matrix, Result, Vector, invalid};
+use nital_core::{Matrix, Result, Vector, invalid};
 use nital_sim::minimize::dot;
 use nital_sim::{Hessian, Precision, System, Wanted, stress, voigt};
 use serde::Serialize;
@@ -78,7 +78,7 @@ impl Elasticity {
             let map = Matrix::identity() + strain;
             let positions: Vec<Vector> =
                 glass.positions.iter().map(|position| map * position).collect();
-            let cell = Cell { vectors: map * glass.cell.vectors, ..glass.cell };
+            let cell = glass.cell.deformed(&map);
             let totals =
                 calculator.compute(&positions, Some(&cell), &mut positions.clone(), Wanted::ALL)?;
             Result::Ok(Vector6::from(voigt(&stress(&totals.virial, &cell))))

@@ -6,7 +6,7 @@
 //! it lies ahead, all terms point the same way; if behind, they alternate.
 
 use nital_core::neighbors::Query;
-use nital_core::{Cell, Matrix, Result, Vector};
+use nital_core::{Matrix, Result, Vector};
 use nital_descriptors::non_affine_parts;
 use nital_sim::minimize::add_scaled;
 use nital_sim::{Hessian, Precision, System, Wanted, max_norm};
@@ -67,7 +67,7 @@ pub fn responses(
                 });
                 calculator.compute(
                     &positions,
-                    Some(&Cell { vectors: deformation * glass.cell.vectors, ..glass.cell }),
+                    Some(&glass.cell.deformed(&deformation)),
                     &mut forces,
                     Wanted::default(),
                 )?;

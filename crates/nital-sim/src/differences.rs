@@ -34,7 +34,7 @@ impl DifferenceHessian {
 
     fn deformed(&self, map: &Matrix) -> (Vec<Vector>, Option<Cell>) {
         let positions = self.positions.iter().map(|position| map * position).collect();
-        (positions, self.cell.map(|cell| Cell { vectors: map * cell.vectors, ..cell }))
+        (positions, self.cell.map(|cell| cell.deformed(map)))
     }
 
     /// The slope of the energy's gradient along a path, from its points at ±`step`.

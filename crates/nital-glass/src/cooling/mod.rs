@@ -174,15 +174,19 @@ impl Quench {
 
     /// The seconds of one core that a sample takes, from timing a few steps.
     pub fn core_seconds(&self) -> Result<f64> {
-        const TRIAL: u64 = 100;
+        const TRIAL: u64 = 40;
         const MINIMISATION: u64 = 2000;
         let (system, state) = self.start(0, self.settings.atoms)?;
         let stages = self.stages(&self.begin());
         let mut dynamics = self.dynamics(&system, state, stages[3], 0)?;
-        let start = Instant::now();
-        nital_core::with_threads(1, || dynamics.advance(TRIAL))?;
+        let mut time = || {
+            let start = Instant::now();
+            nital_core::with_threads(1, || dynamics.advance(TRIAL)).map(|()| start.elapsed())
+        };
+        // The first steps are those of a melting crystal, and any may be held up by other programs.
+        let shortest = time()?.min(time()?).min(time()?);
         let steps = stages.iter().map(|stage| stage.steps).sum::<u64>() + MINIMISATION;
-        Ok(start.elapsed().as_secs_f64() / TRIAL as f64 * steps as f64)
+        Ok(shortest.as_secs_f64() / TRIAL as f64 * steps as f64)
     }
 
     fn minimise(&self, system: System, state: &State, progress: &dyn Progress) -> Result<Glass> {

@@ -147,7 +147,7 @@ pub fn learn(
     seed: u64,
     runner: &Runner,
 ) -> Result<Learning> {
-    learn_together(vec![sheared], settings, seed, runner)
+    learn_from(vec![sheared], settings, seed, runner)
 }
 
 /// [`learn()`] from several runs, which may be of different alloys and potentials.
@@ -157,8 +157,16 @@ pub fn learn_together(
     seed: u64,
     runner: &Runner,
 ) -> Result<Learning> {
+    learn_from(ShearedSamples::join(runs), settings, seed, runner)
+}
+
+fn learn_from(
+    records: Vec<ShearedSamples>,
+    settings: &LearnSettings,
+    seed: u64,
+    runner: &Runner,
+) -> Result<Learning> {
     settings.check()?;
-    let records = ShearedSamples::join(runs);
     let samples: usize = records.iter().map(|record| record.samples.len()).sum();
     ensure!(
         samples > 0,

@@ -2,6 +2,7 @@
 
 use nital_core::{Matrix, Progress, Result, Vector};
 use nital_sim::Potential;
+use rayon::prelude::*;
 
 use super::{Catalogue, Fate};
 use crate::model::standard_logs;
@@ -128,7 +129,7 @@ impl Catalogue<'_> {
                 .collect(),
             stiffness: mode.stiffness,
             softening: mode.softening,
-            weakest_direction: self.weakest_direction(index),
+            weakest_direction: mode.weakest_direction(),
         }
     }
 }
@@ -161,7 +162,7 @@ impl Analysis {
         let sorted = glass.reordered(&rows);
         let system = sorted.system(potential)?;
         let hessian = system.hessian(&sorted.positions, Some(&sorted.cell))?;
-        let catalogue = Catalogue::new(&sorted, &system, &*hessian, seed, progress)?;
+        let catalogue = Catalogue::new(&sorted, &system, hessian, directions, seed, progress)?;
         let outlook = |&direction: &Direction| {
             progress.check()?;
             Ok(catalogue.outlook(direction)?.in_rows(&rows))
@@ -169,7 +170,7 @@ impl Analysis {
         Ok(Analysis {
             spots: (0..catalogue.modes.len()).map(|index| catalogue.spot(index, &rows)).collect(),
             weakest: catalogue.weakest_outlook()?.in_rows(&rows),
-            directed: directions.iter().map(outlook).collect::<Result<_>>()?,
+            directed: directions.par_iter().map(outlook).collect::<Result<_>>()?,
         })
     }
 }

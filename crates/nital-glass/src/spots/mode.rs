@@ -7,6 +7,7 @@ use nital_core::neighbors::Neighbor;
 use nital_core::{Matrix, Result, Vector};
 
 use super::shells::Shells;
+use crate::Direction;
 use crate::elastic::unit_strains;
 
 /// In shells: the radius of the window, and how far its middle may move in a round.
@@ -95,8 +96,8 @@ impl Mode {
         cubic: Option<&[Vector]>,
         velocities: &[Vec<Vector>],
     ) -> Result<()> {
-        let d2min = |at: &Neighbor| shells.d2min(at.index, |row| field[row]);
         let energy = self.work(&self.forces, field);
+        let d2min = |at: &Neighbor| shells.d2min(at.index, |row| field[row]);
         let inner = self.window.iter().take_while(|at| at.distance() < STRIDE * shells.radius);
         let (peak, center) = inner
             .map(|at| (d2min(at), at.index))
@@ -141,8 +142,22 @@ impl Mode {
         Ok(())
     }
 
+    /// The cosine, within its window, between its D²min and another of all atoms.
+    pub fn likeness(&self, d2min: &[f64]) -> f64 {
+        let other = || self.window.iter().map(|at| d2min[at.index]);
+        let product: f64 = other().zip(&self.d2min).map(|(other, own)| other * own).sum();
+        let squares = other().map(|value| value * value).sum::<f64>()
+            * self.d2min.iter().map(|value| value * value).sum::<f64>();
+        product / squares.sqrt().max(f64::MIN_POSITIVE)
+    }
+
+    /// The shear in which it fails soonest.
+    pub fn weakest_direction(&self) -> Direction {
+        Direction::normalized(self.shear_softening())
+    }
+
     /// The part of the softening that a shear can feel.
-    pub fn shear_softening(&self) -> Matrix {
+    fn shear_softening(&self) -> Matrix {
         self.softening - Matrix::identity() * (self.softening.trace() / 3.0)
     }
 

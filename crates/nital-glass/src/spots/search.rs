@@ -1,29 +1,29 @@
 //! Finds the modes of all soft spots.
 
-use nital_core::neighbors::Neighbor;
+use nital_core::neighbors::Query;
 use nital_core::{Progress, Result, Vector, random};
 use nital_sim::minimize::add_scaled;
 use nital_sim::{Calculator, Hessian, Precision, System, Wanted};
 
-use super::ball::Ball;
 use super::mode::Mode;
 use super::shells::Shells;
+use super::subspace::SoftFields;
 
 /// The fields that one solve takes at no more cost than one. Beside the unit strains, the rest are random.
 const LANES: usize = 16;
 /// The Hessian's products for the responses to those fields, and for each round of the modes.
 const FIRST_PRODUCTS: usize = 100;
-const PRODUCTS: usize = 20;
+const PRODUCTS: usize = 15;
 /// The fields among which the spots are shared out, and the least distance in shells of two in one.
 const FIELDS: usize = 3 * LANES;
 const APART: f64 = 4.5;
 /// The atoms for each site at which a spot is looked for.
 const ATOMS_PER_SEED: usize = 15;
 /// The rounds with shared fields. The first has no cubic forces, since its amplitudes are unknown.
-const ROUNDS: usize = 2;
-/// The weakest spots get a last round in a field of their own, and then a [`Ball`].
+const ROUNDS: usize = 3;
+/// The weakest spots get a last round in a field of their own.
 const REFINED: usize = 4 * LANES;
-const LAST_PRODUCTS: usize = 55;
+const LAST_PRODUCTS: usize = 45;
 /// Two modes are one if their centers are within a shell, and their D²min are this alike.
 const ALIKE: f64 = 0.9;
 
@@ -31,17 +31,21 @@ const ALIKE: f64 = 0.9;
 pub struct Probing {
     /// The non-affine velocities under the unit strains, and then the responses to random forces.
     pub fields: Vec<Vec<Vector>>,
+    /// The forces that each unit strain still leaves, since its velocity is rough.
+    pub residuals: Vec<Vec<Vector>>,
     /// Each atom's D²min in all fields, each over its median, and the field in which it is highest.
     pub activity: Vec<f64>,
     liveliest: Vec<usize>,
 }
 
 impl Probing {
+    /// It adds its fields to `soft`.
     pub fn new(
         shells: &Shells,
         hessian: &dyn Hessian,
         strain_forces: &[Vec<Vector>],
         seed: u64,
+        soft: &mut SoftFields,
     ) -> Result<Probing> {
         let atoms = shells.bonds.len();
         let random = &mut random::stream(seed, &[7]);
@@ -58,8 +62,15 @@ impl Probing {
             }
             field
         });
-        let fields = hessian.approach(&forces, &[], FIRST_PRODUCTS)?.moves;
-        let mut probing = Probing { fields, activity: vec![0.0; atoms], liveliest: vec![0; atoms] };
+        let response = hessian.approach(&forces, &[], FIRST_PRODUCTS)?;
+        soft.add(&response);
+        let left = |(forces, held): (&Vec<Vector>, &Vec<Vector>)| {
+            forces.iter().zip(held).map(|(force, held)| force - held).collect()
+        };
+        let residuals = strain_forces.iter().zip(&response.forces).map(left).collect();
+        let fields = response.moves;
+        let mut probing =
+            Probing { fields, residuals, activity: vec![0.0; atoms], liveliest: vec![0; atoms] };
         let mut highest = vec![0.0; atoms];
         for (index, field) in probing.fields.iter().enumerate() {
             let values = shells.d2min_of_all(field);
@@ -77,9 +88,6 @@ impl Probing {
     }
 }
 
-/// A spot's mode, and its ball if it is among the weakest.
-type Found = (Mode, Option<Ball>);
-
 pub struct Search<'a> {
     pub shells: &'a Shells<'a>,
     pub system: &'a System,
@@ -88,24 +96,10 @@ pub struct Search<'a> {
     pub progress: &'a dyn Progress,
 }
 
-fn are_alike(a: &Mode, b: &Mode) -> bool {
-    let in_b = |at: &Neighbor| b.window.iter().position(|other| other.index == at.index);
-    let product: f64 = a
-        .window
-        .iter()
-        .zip(&a.d2min)
-        .filter_map(|(at, value)| Some(value * b.d2min[in_b(at)?]))
-        .sum();
-    let norm = |mode: &Mode| mode.d2min.iter().map(|value| value * value).sum::<f64>().sqrt();
-    product > ALIKE * norm(a) * norm(b)
-}
-
 impl Search<'_> {
     /// A mode at each of the most active sites, with the field that it is in.
     fn seeds(&self) -> Result<Vec<(Mode, usize)>> {
-        let Probing { fields, activity, liveliest } = self.probing;
-        let glass = self.shells.glass;
-        let shortest = glass.cell.shortener();
+        let Probing { fields, activity, liveliest, .. } = self.probing;
         let mut order: Vec<usize> = (0..activity.len()).collect();
         order.sort_by(|&a, &b| activity[b].total_cmp(&activity[a]));
         let mut is_covered = vec![false; order.len()];
@@ -113,25 +107,25 @@ impl Search<'_> {
         let wanted = (order.len() / ATOMS_PER_SEED).max(FIELDS);
         let mut seeds: Vec<(Mode, usize)> = Vec::new();
         let mut tried = 0;
+        // For each atom, a bit for each field that has a seed nearby.
+        let mut taken = vec![0_u64; order.len()];
+        let mut counts = [0; FIELDS];
         for atom in order {
             if is_covered[atom] || tried == wanted {
                 continue;
             }
             tried += 1;
             self.shells.bonds[atom].iter().for_each(|bond| is_covered[bond.index] = true);
-            let mut gaps = vec![f64::INFINITY; FIELDS];
-            for (mode, field) in &seeds {
-                gaps[*field] = gaps[*field]
-                    .min(shortest(glass.positions[mode.center()] - glass.positions[atom]).norm());
+            let free = (0..FIELDS).filter(|field| taken[atom] >> field & 1 == 0);
+            let Some(field) = free.min_by_key(|&field| counts[field]) else { continue };
+            let place = &self.shells.glass.positions[atom];
+            for near in
+                self.shells.search.around(atom, place, Query::Within(APART * self.shells.radius))?
+            {
+                taken[near.index] |= 1 << field;
             }
-            let (field, &gap) = gaps
-                .iter()
-                .enumerate()
-                .max_by(|a, b| a.1.total_cmp(b.1))
-                .expect("there are fields");
-            if gap > APART * self.shells.radius {
-                seeds.push((Mode::new(self.shells, atom, &fields[liveliest[atom]])?, field));
-            }
+            counts[field] += 1;
+            seeds.push((Mode::new(self.shells, atom, &fields[liveliest[atom]])?, field));
         }
         Ok(seeds)
     }
@@ -155,26 +149,29 @@ impl Search<'_> {
     }
 
     /// The weakest first, and of those that are alike only that.
-    fn distinct(&self, mut modes: Vec<Found>) -> Vec<Found> {
-        modes.retain(|(mode, _)| mode.weakness().is_normal());
-        modes.sort_by(|a, b| b.0.weakness().total_cmp(&a.0.weakness()));
-        let mut at_atom = vec![Vec::new(); self.system.len()];
-        let mut kept: Vec<Found> = Vec::new();
-        for (mode, ball) in modes {
+    fn distinct(&self, mut modes: Vec<Mode>) -> Vec<Mode> {
+        modes.retain(|mode| mode.weakness().is_normal());
+        modes.sort_by(|a, b| b.weakness().total_cmp(&a.weakness()));
+        let mut at_atom: Vec<Vec<usize>> = vec![Vec::new(); self.system.len()];
+        let mut d2min = vec![0.0; self.system.len()];
+        let mut kept: Vec<Mode> = Vec::new();
+        for mode in modes {
+            mode.window.iter().zip(&mode.d2min).for_each(|(at, &value)| d2min[at.index] = value);
             let near = mode.window.iter().take_while(|at| at.distance() < self.shells.radius);
-            if !near
+            let is_known = near
                 .flat_map(|at| &at_atom[at.index])
-                .any(|&other: &usize| are_alike(&mode, &kept[other].0))
-            {
+                .any(|&other| kept[other].likeness(&d2min) > ALIKE);
+            mode.window.iter().for_each(|at| d2min[at.index] = 0.0);
+            if !is_known {
                 at_atom[mode.center()].push(kept.len());
-                kept.push((mode, ball));
+                kept.push(mode);
             }
         }
         kept
     }
 
-    /// The weakest first.
-    pub fn run(&self) -> Result<Vec<Found>> {
+    /// The weakest first. It adds the fields of the weakest to `soft`.
+    pub fn run(&self, soft: &mut SoftFields) -> Result<Vec<Mode>> {
         let zeros = vec![Vector::zeros(); self.system.len()];
         let velocities = &self.probing.fields;
         let calculator = &mut *self.system.calculator(Precision::Mixed);
@@ -201,18 +198,20 @@ impl Search<'_> {
             }
         }
 
-        let mut modes = self.distinct(seeds.into_iter().map(|(mode, _)| (mode, None)).collect());
+        let mut modes = self.distinct(seeds.into_iter().map(|(mode, _)| mode).collect());
         for group in modes.chunks_mut(LANES).take(REFINED / LANES) {
             self.progress.check()?;
             let mut forces = vec![zeros.clone(); group.len()];
-            group.iter().zip(&mut forces).for_each(|((mode, _), field)| mode.add_forces(field));
+            group.iter().zip(&mut forces).for_each(|(mode, field)| mode.add_forces(field));
             let response = self.hessian.approach(&forces, &[], LAST_PRODUCTS)?;
-            for ((mode, ball), (field, held)) in
-                group.iter_mut().zip(response.moves.iter().zip(&response.forces))
-            {
-                let cubic = self.cubic_forces(calculator, field)?;
-                mode.advance(self.shells, field, Some(&cubic), velocities)?;
-                *ball = Some(Ball::new(self.shells, mode.center(), field, held)?);
+            soft.add(&response);
+            for (mode, field) in group.iter_mut().zip(&response.moves) {
+                mode.advance(
+                    self.shells,
+                    field,
+                    Some(&self.cubic_forces(calculator, field)?),
+                    velocities,
+                )?;
             }
         }
         Ok(self.distinct(modes))

@@ -8,7 +8,9 @@ use crate::Glass;
 pub struct Shells<'a> {
     pub glass: &'a Glass,
     pub radius: f64,
-    search: NeighborSearch,
+    /// Half the cell's least thickness.
+    most_reach: f64,
+    pub search: NeighborSearch,
     pub bonds: Vec<Vec<Neighbor>>,
     /// Of Σ d ⊗ d over each atom's bonds.
     inverses: Vec<Matrix>,
@@ -23,7 +25,15 @@ impl<'a> Shells<'a> {
                 bonds.iter().map(|bond| bond.vector * bond.vector.transpose()).sum();
             moments.try_inverse().unwrap_or_default()
         };
-        Ok(Shells { glass, radius, search, inverses: bonds.iter().map(inverse).collect(), bonds })
+        let most_reach = glass.cell.reduced().thickness().min() / 2.0;
+        Ok(Shells {
+            glass,
+            radius,
+            most_reach,
+            search,
+            inverses: bonds.iter().map(inverse).collect(),
+            bonds,
+        })
     }
 
     /// The atom and those within so many shells of it, nearest first. None comes twice, and so the ball
@@ -41,7 +51,7 @@ impl<'a> Shells<'a> {
 
     /// The radius in Å of such a ball.
     pub fn reach(&self, shells: f64) -> f64 {
-        (shells * self.radius).min(self.glass.cell.reduced().thickness().min() / 2.0)
+        (shells * self.radius).min(self.most_reach)
     }
 
     /// An atom's D²min, when the atom in each row moves by `moved(row)`.

@@ -152,8 +152,7 @@ impl<'a> Shearer<'a> {
         step: u64,
         may_jump: bool,
     ) -> Result<Option<Point>> {
-        let cell =
-            Cell { vectors: self.deformation(step) * self.glass.cell.vectors, ..self.glass.cell };
+        let cell = self.glass.cell.deformed(&self.deformation(step));
         let (mut positions, mut error, mut rough) =
             (start.to_vec(), start.to_vec(), start.to_vec());
         let (strayed, along) = (&Flag::new(0.0), &Flag::new(0.0));

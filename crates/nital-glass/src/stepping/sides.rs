@@ -34,10 +34,7 @@ impl FreeSides {
     pub fn stretched(self, point: &[Vector], cell: &Cell) -> (Vec<Vector>, Cell) {
         let stretches = self.stretches(point);
         let atoms = point[..point.len() - 1].iter().map(|atom| atom.component_mul(&stretches));
-        (
-            atoms.collect(),
-            Cell { vectors: Matrix::from_diagonal(&stretches) * cell.vectors, ..*cell },
-        )
+        (atoms.collect(), cell.deformed(&Matrix::from_diagonal(&stretches)))
     }
 }
 

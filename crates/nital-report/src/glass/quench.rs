@@ -73,7 +73,7 @@ pub fn quench(potential: &Potential, settings: &CoolingSettings, samples: &Sampl
     };
     let header = ["sample", "energy (eV per atom)", "volume (Å³ per atom)", "glass transition (K)"];
     let finding = format!(
-        "{} of {} atoms each became glass, and are in the folder `samples`.",
+        "The folder `samples` has {} of glass, with {} atoms each.",
         counted(records.len(), "sample"),
         grouped(settings.atoms as u64)
     );

@@ -125,7 +125,7 @@ impl AtomsAndCell<'_> {
             .iter()
             .map(|atom| self.cell.origin + stretch * (atom - self.cell.origin))
             .collect();
-        (positions, Cell { vectors: stretch * self.cell.vectors, ..self.cell }, stretch)
+        (positions, self.cell.deformed(&stretch), stretch)
     }
 }
 

@@ -232,8 +232,10 @@ impl BlockHessian {
     fn descend(&self, solution: &mut Block, mut residual: Block, products: usize) -> Result<()> {
         let first = dot(&residual, &residual);
         let mut product = self.zeros();
-        self.apply(solution, &mut product);
-        combine(&mut residual, [1.0; LANES], [-1.0; LANES], &product);
+        if dot(solution, solution) != [0.0; LANES] {
+            self.apply(solution, &mut product);
+            combine(&mut residual, [1.0; LANES], [-1.0; LANES], &product);
+        }
         let mut direction = residual.clone();
         let mut squares = dot(&residual, &residual);
         for iteration in 1..=products {
