@@ -55,7 +55,7 @@ def _numbers(value: Any) -> Any:
 #: How to write the settings that take more than one form.
 _FORMS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(["types", "fix_types", "with", "features", "signatures"], words),
-    **dict.fromkeys(["radii", "degrees", "select"], _numbers),
+    **dict.fromkeys(["radii", "degrees", "select", "sizes"], _numbers),
     **dict.fromkeys(["indenters", "fix_region"], _several),
     "direction": _directions,
     "cell": lambda value: {True: "full", False: "fixed"}.get(value, value),
@@ -103,6 +103,7 @@ class Call:
         self.force = bool(given.pop("force", False))
         self.no_report = bool(given.pop("no_report", False))
         self.potential = _engine_of(given.pop("potential", None))
+        self.refine_with = _engine_of(given.pop("refine_with", None))
         client = given.pop("client", None)
         if client is not None and isinstance(self.potential, Driver):
             raise NitalError("an ASE calculator stays in this process, and cannot run on a Dask client")

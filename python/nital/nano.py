@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -21,12 +22,18 @@ if TYPE_CHECKING:
 __all__ = [
     "Families",
     "Fit",
+    "Map",
+    "Melt",
     "Minima",
+    "Order",
     "Study",
     "Sweep",
     "Thermo",
     "families",
     "fit",
+    "map",
+    "melt",
+    "order",
     "search",
     "study",
     "sweep",
@@ -122,6 +129,58 @@ class Study(Sweep, Fit, Families, Thermo):
     """A sweep with its regression, its families and the probabilities of one composition."""
 
 
+class Order(Result):
+    """The ordered particle is `best`."""
+
+    _table = "sites.csv"
+    _structures = "best.xyz"
+
+    @property
+    def energy(self) -> float:
+        return self.summary["energy"]
+
+    @property
+    def best(self) -> Frame:
+        return self._read("best.xyz")[0]
+
+    @property
+    def sites(self) -> Table:
+        """Each element's atoms and share by kind of site."""
+        return self.table("sites.csv")
+
+    @property
+    def depths(self) -> Table:
+        """The same by layer, from 1 at the surface."""
+        return self.table("depths.csv")
+
+
+class Melt(Thermo):
+    """The isomers that define the families are in `frames`."""
+
+    _table = "caloric.csv"
+
+    @property
+    def melting_point(self) -> float | None:
+        """In K, or None if the heat capacity has no peak."""
+        return self.summary["melting_point"]
+
+    @property
+    def converged(self) -> bool:
+        return self.summary["converged"]
+
+    @property
+    def caloric(self) -> Table:
+        """The energy in eV and the heat capacity in eV/K against the temperature, with their errors."""
+        return self.table("caloric.csv")
+
+
+class Map(Result):
+    """The best structure of each size and composition, in `frames`."""
+
+    _table = "map.csv"
+    _structures = "minima.xyz"
+
+
 def _minima_of(source: Any) -> Any:
     """The minima of a result, as their file if it has one, and any other structures as they are."""
     if not isinstance(source, Result):
@@ -147,6 +206,7 @@ def search(
     time: float | None = None,
     rounds: int | None = None,
     start: Structures | Minima | Sweep | None = None,
+    refine_with: AnyPotential | None = None,
     preset: Literal["paper"] | None = None,
     no_motif_seeds: bool | None = None,
     keep: int | None = None,
@@ -162,7 +222,8 @@ def search(
     """The lowest structures of a composition such as "Ag64Cu36", by basin hopping (Wales and Doye 1997).
 
     The budget is `time` in seconds, `steps` or `rounds`. `start` gives structures to begin from. A
-    minimum is only ever putative: with the same `output`, a further call searches on.
+    minimum is only ever putative: with the same `output`, a further call searches on. `refine_with` relaxes
+    the best isomers of each family with a second potential or an ASE calculator, into the table `refined.csv`.
     """
     call = Call("nano.search", locals())
     return Minima(_native.nano_search(formula, _start_of(start), call))
@@ -177,6 +238,7 @@ def sweep(
     time: float | None = None,
     rounds: int | None = None,
     start: Structures | Minima | Sweep | None = None,
+    refine_with: AnyPotential | None = None,
     preset: Literal["paper"] | None = None,
     no_motif_seeds: bool | None = None,
     keep: int | None = None,
@@ -292,6 +354,7 @@ def study(
     time: float | None = None,
     rounds: int | None = None,
     start: Structures | Minima | Sweep | None = None,
+    refine_with: AnyPotential | None = None,
     preset: Literal["paper"] | None = None,
     no_motif_seeds: bool | None = None,
     keep: int | None = None,
@@ -307,3 +370,80 @@ def study(
     """The paper's whole study: `sweep`, `fit`, `families` and `thermo` in one run."""
     call = Call("nano.study", locals())
     return Study(_native.nano_study(words(elements), _start_of(start), call))
+
+
+def order(
+    structure: Structures,
+    *,
+    composition: str | None = None,
+    temperature: float | None = None,
+    potential: AnyPotential | None = None,
+    time: float | None = None,
+    rounds: int | None = None,
+    frames: Frames = None,
+    elements: Words = None,
+    pbc: Periodicity = None,
+    output: File | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    force: bool = False,
+    no_report: bool = False,
+) -> Order:
+    """The lowest chemical ordering of a free particle's sites, or that of the equilibrium at a `temperature`.
+
+    `composition`, such as "Ag752Cu1654", puts other atoms on the sites. All energies are relaxed ones.
+    """
+    call = Call("nano.order", locals())
+    return Order(_native.nano_order(call.structures_to_move(structure), call))
+
+
+def melt(
+    source: Structures | Minima,
+    *,
+    min_temperature: float | None = None,
+    max_temperature: float | None = None,
+    potential: AnyPotential | None = None,
+    time: float | None = None,
+    rounds: int | None = None,
+    client: Client = None,
+    frames: Frames = None,
+    elements: Words = None,
+    pbc: Periodicity = None,
+    output: File | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    force: bool = False,
+    no_report: bool = False,
+) -> Melt:
+    """The caloric curve, melting point and families of a particle, by parallel tempering with exchanges of elements.
+
+    `source` is a formula such as "Ag64Cu36", one structure, or isomers. With the same `output`, a further call
+    samples on.
+    """
+    call = Call("nano.melt", locals())
+    if isinstance(source, str) and re.fullmatch(r"([A-Z][a-z]?\d*)+", source) and not Path(source).is_file():
+        return Melt(_native.nano_melt(source, call))
+    return Melt(_native.nano_melt(call.structures_to_move(_minima_of(source)), call))
+
+
+def map(
+    elements: str | Sequence[str],
+    *,
+    sizes: ArrayLike | None = None,
+    compositions: int | None = None,
+    potential: AnyPotential | None = None,
+    time: float | None = None,
+    rounds: int | None = None,
+    client: Client = None,
+    output: File | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    quiet: bool = False,
+    force: bool = False,
+    no_report: bool = False,
+) -> Map:
+    """The best motif of one or two elements, for each of `sizes` and so many evenly spaced `compositions`."""
+    call = Call("nano.map", locals())
+    return Map(_native.nano_map(words(elements), call))

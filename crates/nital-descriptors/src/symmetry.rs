@@ -8,11 +8,14 @@ pub fn point_group_order(positions: &[Vector], kinds: &[usize], tolerance: f64) 
     let center = positions.iter().sum::<Vector>() / positions.len() as f64;
     let points: Vec<Vector> = positions.iter().map(|position| position - center).collect();
     let radii: Vec<f64> = points.iter().map(Vector::norm).collect();
+    let mut by_radius: Vec<usize> = (0..points.len()).collect();
+    by_radius.sort_by(|&a, &b| radii[a].total_cmp(&radii[b]));
     // The atoms that each atom could be mapped to.
     let alike = |a: usize| {
-        (0..points.len())
-            .filter(|&b| kinds[a] == kinds[b] && (radii[a] - radii[b]).abs() < tolerance)
-            .collect()
+        let first = by_radius.partition_point(|&b| radii[b] <= radii[a] - tolerance);
+        let shell =
+            by_radius[first..].iter().copied().take_while(|&b| radii[b] < radii[a] + tolerance);
+        shell.filter(|&b| kinds[a] == kinds[b]).collect()
     };
     let partners: Vec<Vec<usize>> = (0..points.len()).map(alike).collect();
     let is_symmetry = |map: &Matrix| {

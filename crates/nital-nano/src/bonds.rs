@@ -1,5 +1,7 @@
 //! The bonds of a cluster, and their common-neighbour signatures.
 
+use std::collections::VecDeque;
+
 use nital_core::{Result, Vector, neighbors};
 use nital_descriptors::cna::{Shell, Signature};
 use nital_sim::Potential;
@@ -7,6 +9,11 @@ use serde::{Deserialize, Serialize};
 
 /// Atoms are bonded within this multiple of the mean of their elements' lengths.
 pub const BOND_FACTOR: f64 = 1.2;
+
+/// An atom with fewer bonds is at the surface.
+pub const INNER_BONDS: usize = 11;
+/// Up to so many atoms, a loop over all pairs beats a neighbour search.
+const FEW: usize = 1000;
 
 /// Each element's nearest-neighbour distance.
 #[derive(Clone, Debug)]
@@ -37,8 +44,7 @@ impl BondLengths {
     }
 }
 
-/// Each atom's bonded neighbours. A search asks for these millions of times, on clusters so
-/// small that a plain loop over all pairs beats building a tree.
+/// Each atom's bonded neighbours. A search asks for these millions of times.
 #[derive(Clone, Default)]
 pub struct Bonds {
     lists: Vec<([u32; Shell::CAPACITY], usize)>,
@@ -62,10 +68,32 @@ impl Signatures {
 impl Bonds {
     /// Bonds points that are closer than the sum of their `reaches`.
     pub fn within(positions: &[Vector], reach: impl Fn(usize) -> f64) -> Bonds {
+        let reaches: Vec<f64> = (0..positions.len()).map(reach).collect();
+        let searched = (positions.len() > FEW).then(|| Bonds::by_search(positions, &reaches).ok());
+        searched.flatten().unwrap_or_else(|| Bonds::by_pairs(positions, &reaches))
+    }
+
+    fn by_search(positions: &[Vector], reaches: &[f64]) -> Result<Bonds> {
+        let longest = 2.0 * reaches.iter().copied().fold(0.0, f64::max);
+        let search = neighbors::NeighborSearch::new(positions, None)?;
+        let lists = search.map(neighbors::Query::Within(longest), |atom, near| {
+            let bonded =
+                near.iter().filter(|near| near.distance() < reaches[atom] + reaches[near.index]);
+            let (mut list, mut count) = ([0; Shell::CAPACITY], 0);
+            for (place, near) in list.iter_mut().zip(bonded) {
+                *place = near.index as u32;
+                count += 1;
+            }
+            (list, count)
+        })?;
+        Ok(Bonds { lists })
+    }
+
+    fn by_pairs(positions: &[Vector], reaches: &[f64]) -> Bonds {
         let [x, y, z] = [0, 1, 2].map(|axis| {
             positions.iter().map(|position| position[axis] as f32).collect::<Vec<f32>>()
         });
-        let reaches: Vec<f32> = (0..positions.len()).map(|atom| reach(atom) as f32).collect();
+        let reaches: Vec<f32> = reaches.iter().map(|&reach| reach as f32).collect();
         let mut lists = vec![([0; Shell::CAPACITY], 0); positions.len()];
         let mut flags = vec![0u8; positions.len().next_multiple_of(8)];
         for a in 1..positions.len() {
@@ -99,6 +127,35 @@ impl Bonds {
 
     pub fn new(positions: &[Vector], kinds: &[usize], lengths: &[f64]) -> Bonds {
         Bonds::within(positions, |atom| BOND_FACTOR / 2.0 * lengths[kinds[atom]])
+    }
+
+    pub fn atoms(&self) -> usize {
+        self.lists.len()
+    }
+
+    /// The share of these bonds that `other` lacks, and of those that it has besides.
+    pub fn change_to(&self, other: &Bonds) -> f64 {
+        let lost = |from: &Bonds, to: &Bonds, atom: usize| {
+            from.list(atom).iter().filter(|bonded| !to.list(atom).contains(bonded)).count()
+        };
+        let changed: usize =
+            (0..self.atoms()).map(|atom| lost(self, other, atom) + lost(other, self, atom)).sum();
+        changed as f64
+            / (0..self.atoms()).map(|atom| self.coordination(atom)).sum::<usize>().max(1) as f64
+    }
+
+    /// Each atom's layer, from 1 at the surface.
+    pub fn depths(&self) -> Vec<usize> {
+        let mut depths = vec![0; self.atoms()];
+        let surface = (0..self.atoms()).filter(|&atom| self.coordination(atom) < INNER_BONDS);
+        let mut waiting: VecDeque<(usize, usize)> = surface.map(|atom| (atom, 1)).collect();
+        while let Some((atom, depth)) = waiting.pop_front() {
+            if depths[atom] == 0 {
+                depths[atom] = depth;
+                waiting.extend(self.of(atom).map(|other| (other, depth + 1)));
+            }
+        }
+        depths
     }
 
     pub fn of(&self, atom: usize) -> impl Iterator<Item = usize> + Clone + use<'_> {

@@ -5,7 +5,7 @@ use nital_learn::{KMeans, Mixture, Table, adjusted_rand, silhouette};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{Crust, Motif, Ordering, Particle};
+use crate::{Chemistry, Crust, Motif, Ordering, Particle};
 
 pub const SIGNATURES: [&str; 3] = ["555", "422", "421"];
 pub const MIN_STRUCTURES: usize = 3;
@@ -130,6 +130,8 @@ pub struct FamilyRow {
     pub ordering: Ordering,
     pub symmetry_order: usize,
     pub crust: Option<Crust>,
+    pub core: Option<String>,
+    pub shell: Option<String>,
 }
 
 struct Partition {
@@ -331,6 +333,7 @@ impl Families {
     pub fn rows(&self, particles: &[Particle]) -> Vec<FamilyRow> {
         let row = |(frame, particle): (usize, &Particle)| {
             let morphology = particle.morphology;
+            let Chemistry { core, shell, .. } = particle.chemistry();
             let [cna555, cna422, cna421] = morphology.signatures.fractions();
             FamilyRow {
                 frame,
@@ -344,6 +347,8 @@ impl Families {
                 ordering: morphology.ordering,
                 symmetry_order: morphology.symmetry_order,
                 crust: morphology.crust,
+                core,
+                shell,
             }
         };
         particles.iter().enumerate().map(row).collect()

@@ -193,26 +193,30 @@ impl Superposition {
         }
         let particles = Particle::all(frames, Some(potential))?;
         let families = Families::find(&particles, clustering, false, seed)?;
-        let at = |temperature: f64| {
-            let members =
-                (0..isomers.len()).filter_map(|index| Some((index, families.labels[index]?)));
-            let weight = |(index, _): (usize, usize)| {
-                isomers[index].log_weight(
-                    particles[index].morphology.symmetry_order,
-                    temperature,
-                    settings.classical,
-                )
-            };
-            let (mut shares, mut totals): (Vec<f64>, _) =
-                (members.clone().map(weight).collect(), vec![0.0; families.k]);
-            normalize_logs(&mut shares);
-            members.zip(shares).for_each(|((_, family), share)| totals[family] += share);
-            (temperature, totals)
+        let mut found = Superposition { isomers, particles, families, probabilities: Vec::new() };
+        let temperatures =
+            (1..=(steps + 1e-9) as usize).map(|step| step as f64 * settings.temperature_step);
+        found.probabilities =
+            temperatures.map(|kelvin| (kelvin, found.at(kelvin, settings.classical))).collect();
+        Ok(found)
+    }
+
+    /// The probability of each family.
+    pub fn at(&self, temperature: f64, classical: bool) -> Vec<f64> {
+        let members =
+            (0..self.isomers.len()).filter_map(|index| Some((index, self.families.labels[index]?)));
+        let weight = |(index, _): (usize, usize)| {
+            self.isomers[index].log_weight(
+                self.particles[index].morphology.symmetry_order,
+                temperature,
+                classical,
+            )
         };
-        let probabilities = (1..=(steps + 1e-9) as usize)
-            .map(|step| at(step as f64 * settings.temperature_step))
-            .collect();
-        Ok(Superposition { isomers, particles, families, probabilities })
+        let mut shares: Vec<f64> = members.clone().map(weight).collect();
+        normalize_logs(&mut shares);
+        let mut totals = vec![0.0; self.families.k];
+        members.zip(shares).for_each(|((_, family), share)| totals[family] += share);
+        totals
     }
 
     pub fn summary(&self) -> SuperpositionSummary<'_> {

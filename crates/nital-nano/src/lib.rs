@@ -3,7 +3,8 @@
 //!
 //! [`search()`] takes one composition and [`sweep()`] all of two elements. [`fit()`] regresses the
 //! mixing energy, [`families()`] sorts structures, [`thermo()`] weighs them by temperature, and
-//! [`study()`] does all of that.
+//! [`study()`] does all of that. [`order()`] arranges the elements of a given shape, [`melt()`] heats a particle,
+//! and [`map()`] finds the best motif against size and composition.
 //!
 //! ```
 //! use nital_core::campaign::Runner;
@@ -18,15 +19,22 @@
 //! ```
 
 mod bonds;
+mod chemistry;
 pub mod families;
 pub mod harmonic;
 mod jobs;
 mod motif;
+mod ordering;
 mod particle;
+pub mod profile;
 pub mod regression;
 pub mod search;
+mod sites;
+mod surrogate;
+pub mod tempering;
+mod walker;
 
 pub use bonds::{BondLengths, Signatures};
 pub use jobs::*;
 pub use motif::{Crust, Morphology, Motif, Ordering};
-pub use particle::Particle;
+pub use particle::{Chemistry, Particle};

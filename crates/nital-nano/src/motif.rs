@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use nital_core::Vector;
 use serde::Serialize;
 
-use crate::bonds::{BondLengths, Bonds, Signatures};
+use crate::bonds::{BondLengths, Bonds, INNER_BONDS, Signatures};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -30,6 +30,9 @@ pub enum Ordering {
     Janus,
     #[serde(rename = "mixed")]
     Mixed,
+    /// One element fills the core and most of the surface, and the others sit on that.
+    #[serde(rename = "decorated")]
+    Decorated,
 }
 
 /// How the outer atoms of an icosahedron sit on those beneath.
@@ -62,7 +65,7 @@ impl Motif {
 
 impl Ordering {
     pub fn name(self) -> &'static str {
-        ["pure", "core-shell", "Janus", "mixed"][self as usize]
+        ["pure", "core-shell", "Janus", "mixed", "decorated"][self as usize]
     }
 }
 
@@ -74,11 +77,15 @@ pub struct Morphology {
     /// That of an icosahedron.
     pub crust: Option<Crust>,
     pub ordering: Ordering,
+    /// Among the elements in alphabetical order: the one that gathers inside, if any does, and the one that
+    /// covers most of it, if that is another.
+    pub core: Option<usize>,
+    pub shell: Option<usize>,
     pub symmetry_order: usize,
 }
 
-/// Atoms with at least this many bonds are the core.
-const CORE: usize = 11;
+/// A particle with more atoms may be named by its interior, since its surface can have many lesser fivefold axes.
+const LARGE: usize = 300;
 
 /// The tolerance of the point group, as a fraction of the bond length. It must be tight: at a
 /// tenth, Ag27Cu7 (C5h) would pass for D5h.
@@ -88,7 +95,19 @@ impl Morphology {
     pub fn of(positions: &[Vector], kinds: &[usize], lengths: &BondLengths) -> Morphology {
         let bonds = Bonds::new(positions, kinds, &lengths.0);
         let (signatures, fivefold) = (bonds.signatures(), fivefold_bonds(&bonds, positions.len()));
-        let (motif, center) = motif(&bonds, &fivefold, &signatures);
+        let (mut motif, center) = motif(&bonds, &fivefold, &signatures);
+        if positions.len() > LARGE && matches!(motif, None | Some(Motif::Polyicosahedral)) {
+            motif = inner_motif(positions, kinds, lengths, &bonds).or(motif);
+        }
+        let (ordering, core) = ordering(positions, kinds, &bonds);
+        let outer: Vec<usize> = (0..kinds.len())
+            .filter(|&atom| bonds.coordination(atom) < INNER_BONDS)
+            .map(|atom| kinds[atom])
+            .collect();
+        let counts = crate::walker::counts_of(&outer, lengths.0.len());
+        let shell = (0..counts.len())
+            .max_by_key(|&kind| counts[kind])
+            .filter(|&shell| core.is_some_and(|core| core != shell));
         let symmetry_order = nital_descriptors::point_group_order(
             positions,
             kinds,
@@ -98,10 +117,37 @@ impl Morphology {
             signatures,
             motif,
             crust: center.map(|center| crust(positions, &bonds, &fivefold, center)),
-            ordering: ordering(positions, kinds, &bonds),
+            ordering: if core.is_some() && shell.is_none() {
+                Ordering::Decorated
+            } else {
+                ordering
+            },
+            core,
+            shell,
             symmetry_order,
         }
     }
+}
+
+/// That of the atoms beneath the two outer layers.
+fn inner_motif(
+    positions: &[Vector],
+    kinds: &[usize],
+    lengths: &BondLengths,
+    bonds: &Bonds,
+) -> Option<Motif> {
+    let depths = bonds.depths();
+    let inner = (0..positions.len()).filter(|&atom| depths[atom] > 2);
+    let (positions, kinds): (Vec<Vector>, Vec<usize>) =
+        inner.map(|atom| (positions[atom], kinds[atom])).unzip();
+    let bonds = Bonds::new(&positions, &kinds, &lengths.0);
+    let signatures = bonds.signatures();
+    let fivefold = fivefold_bonds(&bonds, positions.len());
+    // About a vacant center, the twelve axes do not meet.
+    let ends = fivefold.iter().filter(|own| own.len() == 1).count();
+    let is_hollow =
+        ends >= 20 && fivefold.iter().all(|own| own.len() <= 2) && signatures.fractions()[1] > 0.1;
+    motif(&bonds, &fivefold, &signatures).0.or(is_hollow.then_some(Motif::Icosahedral))
 }
 
 /// Each atom's partners in bonds with the signature 555.
@@ -126,7 +172,8 @@ fn motif(
         (signatures.counts, signatures.fractions());
     // The share of the core's bonds that are close-packed tells a crystal from a glass.
     let core_bonds =
-        (0..fivefold.len()).filter(|&atom| bonds.coordination(atom) >= CORE).count() as u32 * 6;
+        (0..fivefold.len()).filter(|&atom| bonds.coordination(atom) >= INNER_BONDS).count() as u32
+            * 6;
     let is_ordered = twin + cubic + axial >= core_bonds.max(1) && twin_share + cubic_share > 0.0;
     if axial == 0 {
         return (is_ordered.then_some(if twin == 0 { Motif::Fcc } else { Motif::Twinned }), None);
@@ -194,15 +241,17 @@ fn crust(positions: &[Vector], bonds: &Bonds, fivefold: &[Vec<usize>], center: u
     }
 }
 
-fn ordering(positions: &[Vector], kinds: &[usize], bonds: &Bonds) -> Ordering {
+/// With the element that gathers in the core, if one does.
+fn ordering(positions: &[Vector], kinds: &[usize], bonds: &Bonds) -> (Ordering, Option<usize>) {
     let (total, center) =
         (positions.len() as f64, positions.iter().sum::<Vector>() / positions.len() as f64);
     let radius = (positions.iter().map(|position| (position - center).norm_squared()).sum::<f64>()
         / total)
         .sqrt();
     let core: Vec<usize> =
-        (0..positions.len()).filter(|&atom| bonds.coordination(atom) >= CORE).collect();
+        (0..positions.len()).filter(|&atom| bonds.coordination(atom) >= INNER_BONDS).collect();
     let (mut segregation, mut separation) = (0.0f64, 0.0f64);
+    let mut innermost = 0;
     for kind in 0..=kinds.iter().copied().max().unwrap_or(0) {
         let own: Vec<Vector> = positions
             .iter()
@@ -212,14 +261,17 @@ fn ordering(positions: &[Vector], kinds: &[usize], bonds: &Bonds) -> Ordering {
             .collect();
         let (count, inner) = (own.len() as f64, core.len() as f64);
         if count == total {
-            return Ordering::Pure;
+            return (Ordering::Pure, None);
         }
         // How far this element's share of the core is from chance towards the most possible.
         let (held, chance) = (
             core.iter().filter(|&&atom| kinds[atom] == kind).count() as f64,
             inner * count / total,
         );
-        segregation = segregation.max((held - chance) / (inner.min(count) - chance));
+        let gathered = (held - chance) / (inner.min(count) - chance);
+        if gathered > segregation {
+            (segregation, innermost) = (gathered, kind);
+        }
         if count.min(total - count) >= 0.15 * total {
             // The distance between its centre and the others', which is about 1 for two hemispheres.
             separation = separation.max(
@@ -230,8 +282,8 @@ fn ordering(positions: &[Vector], kinds: &[usize], bonds: &Bonds) -> Ordering {
         }
     }
     match () {
-        () if segregation > 0.7 => Ordering::CoreShell,
-        () if separation > 0.6 => Ordering::Janus,
-        () => Ordering::Mixed,
+        () if segregation > 0.7 => (Ordering::CoreShell, Some(innermost)),
+        () if separation > 0.6 => (Ordering::Janus, None),
+        () => (Ordering::Mixed, None),
     }
 }

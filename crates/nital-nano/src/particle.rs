@@ -4,7 +4,9 @@ use nital_core::{Formula, Frame, Result, ensure};
 use nital_sim::{Potential, Precision, System, Wanted};
 use rayon::prelude::*;
 
-use crate::{BondLengths, Morphology};
+use serde::Serialize;
+
+use crate::{BondLengths, Morphology, Ordering};
 
 const MAX_ATOMS: usize = 20_000;
 
@@ -16,6 +18,15 @@ pub struct Particle {
     pub formula: Formula,
     pub energy: Option<f64>,
     pub morphology: Morphology,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Chemistry {
+    pub ordering: Ordering,
+    /// See [`Morphology`].
+    pub core: Option<String>,
+    pub shell: Option<String>,
+    pub ordering_in_words: String,
 }
 
 /// The elements of a frame in alphabetical order, and each atom's index among them.
@@ -111,6 +122,28 @@ impl Particle {
                 .map_err(|error| error.within(format!("frame {number}")))
         };
         frames.into_par_iter().enumerate().map(describe).collect::<Vec<_>>().into_iter().collect()
+    }
+
+    /// Its chemical ordering, with the elements by name.
+    pub fn chemistry(&self) -> Chemistry {
+        let Morphology { ordering, core, shell, .. } = self.morphology;
+        let [core, shell] =
+            [core, shell].map(|kind| kind.map(|kind| self.formula.symbols[kind].clone()));
+        let ordering_in_words = match (&core, &shell) {
+            (Some(core), Some(shell)) => format!("{core} core, {shell} shell"),
+            (Some(core), None) => {
+                let others: Vec<&str> = self
+                    .formula
+                    .symbols
+                    .iter()
+                    .filter(|&symbol| symbol != core)
+                    .map(String::as_str)
+                    .collect();
+                format!("{core} with {} at the surface", others.join(" and "))
+            }
+            _ => ordering.name().to_owned(),
+        };
+        Chemistry { ordering, core, shell, ordering_in_words }
     }
 
     /// The number of atoms of an element.

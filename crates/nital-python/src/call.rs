@@ -30,6 +30,7 @@ pub fn to_json(value: &impl serde::Serialize) -> String {
 pub struct Call<'py> {
     settings: String,
     potential: Option<Bound<'py, PyAny>>,
+    refine_with: Option<Bound<'py, PyAny>>,
     output: Option<PathBuf>,
     format: Option<String>,
     seed: Option<u64>,
@@ -44,6 +45,7 @@ pub struct Call<'py> {
 /// What a job gets of a call.
 pub struct Arguments<'a> {
     pub potential: Option<&'a PotentialInput>,
+    pub refine_with: Option<nital::sim::Potential>,
     pub options: &'a RunOptions<'a>,
 }
 
@@ -67,6 +69,8 @@ impl Call<'_> {
         let Call { output, seed, force, no_report, text, .. } = self;
         let monitor: Arc<Monitor> = Monitor::new(self.quiet);
         let potential = self.potential.map(|argument| input_of(&argument, &monitor)).transpose()?;
+        let refine_with =
+            self.refine_with.map(|argument| input_of(&argument, &monitor)).transpose()?;
         let format = self.format.map(|name| name.parse()).transpose().map_err(raise)?;
         let workers = self.workers.map(|object| Workers { object, monitor: monitor.clone() });
         monitor.run(py, self.threads.unwrap_or(0), move |progress| {
@@ -80,7 +84,11 @@ impl Call<'_> {
                 progress,
                 remote: workers.as_ref().map(|workers| workers as &dyn Remote),
             };
-            job(Arguments { potential: potential.as_ref(), options: &options })
+            job(Arguments {
+                potential: potential.as_ref(),
+                refine_with: refine_with.map(|input| input.potential),
+                options: &options,
+            })
         })
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use nital::Document;
 use nital::runs::glass::LearningSource;
-use nital::runs::nano::{MixingSource, SearchInputs};
+use nital::runs::nano::{MeltInput, MixingSource, SearchInputs};
 use nital::runs::{crystal, dynamics, glass, nano};
 use nital_core::{Result, invalid};
 use nital_io::{InputFile, InputTable, Trajectory};
@@ -224,8 +224,10 @@ pub fn nano_search(
     start: Option<Structures>,
     call: Call,
 ) -> PyResult<Run> {
-    let settings = call.settings()?;
-    finish(py, call, move |Arguments { potential, options }| {
+    let mut settings: nital::nano::SearchSettings = call.settings()?;
+
+    finish(py, call, move |Arguments { potential, refine_with, options }| {
+        settings.effort.refine_with = refine_with;
         nano::search(
             &formula.parse()?,
             SearchInputs { potential, start: inner(&start) },
@@ -242,8 +244,10 @@ pub fn nano_sweep(
     start: Option<Structures>,
     call: Call,
 ) -> PyResult<Run> {
-    let settings = call.settings()?;
-    finish(py, call, move |Arguments { potential, options }| {
+    let mut settings: nital::nano::SweepSettings = call.settings()?;
+
+    finish(py, call, move |Arguments { potential, refine_with, options }| {
+        settings.effort.refine_with = refine_with;
         nano::sweep(&elements, SearchInputs { potential, start: inner(&start) }, settings, options)
     })
 }
@@ -255,8 +259,10 @@ pub fn nano_study(
     start: Option<Structures>,
     call: Call,
 ) -> PyResult<Run> {
-    let settings = call.settings()?;
-    finish(py, call, move |Arguments { potential, options }| {
+    let mut settings: nital::nano::StudySettings = call.settings()?;
+
+    finish(py, call, move |Arguments { potential, refine_with, options }| {
+        settings.sweep.effort.refine_with = refine_with;
         nano::study(&elements, SearchInputs { potential, start: inner(&start) }, settings, options)
     })
 }
@@ -284,4 +290,34 @@ pub fn nano_families(py: Python, input: Structures, call: Call) -> PyResult<Run>
 pub fn nano_thermo(py: Python, input: Structures, call: Call) -> PyResult<Run> {
     let settings = call.settings()?;
     finish(py, call, move |given| nano::thermo(&input.0, given.potential, &settings, given.options))
+}
+
+#[pyfunction]
+pub fn nano_order(py: Python, input: Structures, call: Call) -> PyResult<Run> {
+    let settings = call.settings()?;
+    finish(py, call, move |given| nano::order(&input.0, given.potential, &settings, given.options))
+}
+
+#[derive(FromPyObject)]
+pub enum Particle {
+    Formula(String),
+    Structures(Structures),
+}
+
+#[pyfunction]
+pub fn nano_melt(py: Python, particle: Particle, call: Call) -> PyResult<Run> {
+    let settings = call.settings()?;
+    finish(py, call, move |given| {
+        let input = match &particle {
+            Particle::Formula(text) => MeltInput::Formula(text.parse()?),
+            Particle::Structures(structures) => MeltInput::Structures(&structures.0),
+        };
+        nano::melt(input, given.potential, &settings, given.options)
+    })
+}
+
+#[pyfunction]
+pub fn nano_map(py: Python, elements: Vec<String>, call: Call) -> PyResult<Run> {
+    let settings = call.settings()?;
+    finish(py, call, move |given| nano::map(&elements, given.potential, &settings, given.options))
 }

@@ -28,8 +28,8 @@ mod native {
     use crate::jobs::{
         crystal_compress, crystal_detect, estimate_compression, estimate_quench, estimate_study,
         glass_indicators, glass_learn, glass_predict, glass_quench, glass_shear, glass_structure,
-        glass_study, md, nano_families, nano_fit, nano_search, nano_study, nano_sweep, nano_thermo,
-        relax,
+        glass_study, md, nano_families, nano_fit, nano_map, nano_melt, nano_order, nano_search,
+        nano_study, nano_sweep, nano_thermo, relax,
     };
     #[pymodule_export]
     use crate::potential::Potential;

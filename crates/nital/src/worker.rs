@@ -6,6 +6,7 @@ use nital_crystal::detect::Labelling;
 use nital_glass::campaigns::{Analyses, Responses, Shears};
 use nital_glass::cooling::Quench;
 use nital_nano::search::Round;
+use nital_nano::tempering::Tempering;
 
 pub fn job(kind: &str, work: &str) -> Result<Job> {
     match kind {
@@ -15,6 +16,7 @@ pub fn job(kind: &str, work: &str) -> Result<Job> {
         Analyses::KIND => campaign::job::<Analyses>(work),
         Responses::KIND => campaign::job::<Responses>(work),
         Round::KIND => campaign::job::<Round>(work),
+        Tempering::KIND => campaign::job::<Tempering>(work),
         _ => Err(invalid!("this worker knows no work of the kind `{kind}`")),
     }
 }

@@ -7,12 +7,15 @@ use nital_core::{Frame, Result, Settings, ensure};
 use nital_sim::Potential;
 use serde::{Deserialize, Serialize};
 
+use super::refine::{Refinement, refine};
 use crate::particle::free_cluster;
-use crate::search::{Budget, Search, SearchMethod};
+use crate::search::{Budget, Haste, Search, SearchMethod};
 
 /// The rounds that a run without a limit adds, for one composition and for several.
 const ROUNDS_OF_ONE: u64 = 200;
 const ROUNDS_OF_SEVERAL: u64 = 40;
+/// Large particles get this part of those.
+const LARGE_PARTS: u64 = 4;
 /// Where a run notes how many rounds the last finished one had.
 const FINISHED: &str = "finished_rounds";
 
@@ -21,12 +24,24 @@ const FINISHED: &str = "finished_rounds";
 pub struct EffortSettings {
     /// Stop after this many seconds, for the whole job.
     pub time: Option<f64>,
-    /// Stop after this many rounds in all. Without any limit, a search adds 200 and a sweep 40.
+    /// Stop after this many rounds in all. Without any limit, a search adds 200 and a sweep 40, or a
+    /// quarter of that above 450 atoms.
     pub rounds: Option<u64>,
     /// Structures to start from.
     #[serde(skip)]
     pub start: Vec<Frame>,
+    /// Afterwards, relax the best isomers of each family with this potential too.
+    #[serde(skip)]
+    pub refine_with: Option<Potential>,
     pub method: SearchMethod,
+}
+
+pub(super) fn check_time(time: Option<f64>) -> Result<()> {
+    ensure!(
+        time.is_none_or(|seconds| (1e-3..1e9).contains(&seconds)),
+        "‹time› must be a positive number of seconds"
+    );
+    Ok(())
 }
 
 impl Settings for EffortSettings {
@@ -35,10 +50,7 @@ impl Settings for EffortSettings {
     }
 
     fn check(&self) -> Result<()> {
-        ensure!(
-            self.time.is_none_or(|seconds| (1e-3..1e9).contains(&seconds)),
-            "‹time› must be a positive number of seconds"
-        );
+        check_time(self.time)?;
         self.method.check()
     }
 }
@@ -56,6 +68,9 @@ impl EffortSettings {
         seed: u64,
         runner: &Runner,
     ) -> Result<Search> {
+        self.refine_with
+            .iter()
+            .try_for_each(|other| other.select(&potential.elements).map(drop))?;
         let mut search = Search::new("search", potential, compositions, &self.method, seed)?;
         for (number, frame) in self.start.iter().enumerate() {
             let offered = free_cluster(frame.clone()).and_then(|cluster| search.offer(&cluster));
@@ -63,6 +78,31 @@ impl EffortSettings {
         }
         search.resume(runner)?;
         Ok(search)
+    }
+
+    /// Nothing is refined once the user has asked to stop.
+    pub(super) fn refine(
+        &self,
+        search: &Search,
+        seed: u64,
+        haste: Haste,
+    ) -> Result<Option<Refinement>> {
+        let potential = self.refine_with.as_ref().filter(|_| haste.progress.check().is_ok());
+        let refined = potential.map(|potential| refine(search, potential, seed, haste)).transpose();
+        refined.or_else(|error| if haste.progress.check().is_err() { Ok(None) } else { Err(error) })
+    }
+
+    /// `reserve` is the time to leave for writing.
+    pub(super) fn haste<'a>(
+        &self,
+        begun: SystemTime,
+        reserve: Duration,
+        runner: &Runner<'a>,
+    ) -> Haste<'a> {
+        Haste {
+            deadline: self.duration().map(|time| begun + time.saturating_sub(reserve)),
+            progress: runner.progress,
+        }
     }
 
     /// `begun` is when the job began, and `reserve` the time to leave for what follows the search.
@@ -74,14 +114,17 @@ impl EffortSettings {
         reserve: Duration,
         has_other_limit: bool,
     ) -> Result<Budget> {
-        let added = if search.compositions() > 1 { ROUNDS_OF_SEVERAL } else { ROUNDS_OF_ONE };
+        let added = if search.compositions() > 1 { ROUNDS_OF_SEVERAL } else { ROUNDS_OF_ONE }
+            / if search.is_large() { LARGE_PARTS } else { 1 };
+        // A refinement gets half of the time.
+        let parts = if self.refine_with.is_some() { 2 } else { 1 };
         let finished: u64 = runner.load(FINISHED)?.unwrap_or(0);
         let usual = search.protocol_rounds().unwrap_or(finished + added);
         let has_limit = self.time.is_some() || has_other_limit;
         Ok(Budget {
             deadline: self
                 .duration()
-                .map(|time| begun + time.saturating_sub(reserve).max(time / 3)),
+                .map(|time| begun + time.saturating_sub(reserve).max(time / 3) / parts),
             rounds: self.rounds.or((!has_limit).then_some(usual)),
             ..Budget::default()
         })

@@ -8,11 +8,13 @@ use nital_sim::Potential;
 use serde::{Deserialize, Serialize};
 
 use super::effort::{EffortSettings, Totals, conclude};
+use super::refine::Refinement;
 use crate::search::{Best, Budget, Search};
-use crate::{Motif, Ordering, Particle};
+use crate::{Chemistry, Motif, Ordering, Particle};
 
-/// About as many minima are relaxed in f64 at the end.
+/// About as many minima are relaxed in f64 at the end, and as many of large particles.
 const MINIMA: usize = 150;
+const MINIMA_OF_LARGE: usize = 20;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -48,15 +50,14 @@ pub struct BestSoFar {
 }
 
 impl BestSoFar {
-    fn of(search: &Search) -> Result<BestSoFar> {
-        let best = search.best()?.swap_remove(0);
-        Ok(BestSoFar {
+    fn new(search: &Search, best: Best) -> BestSoFar {
+        BestSoFar {
             energy: best.energy,
             found_in_round: best.round,
             force_calls_to_best: best.evaluations,
             totals: Totals::of(search),
             structure: best,
-        })
+        }
     }
 }
 
@@ -69,7 +70,13 @@ pub struct SearchResult {
     /// Of the best.
     pub motif: Option<Motif>,
     pub ordering: Ordering,
+    /// See [`Chemistry`].
+    pub core: Option<String>,
+    pub shell: Option<String>,
+    pub ordering_in_words: String,
     pub symmetry_order: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refinement: Option<Refinement>,
     /// The distinct minima, lowest first.
     #[serde(skip)]
     pub particles: Vec<Particle>,
@@ -106,22 +113,37 @@ pub fn search(
     let formula = formula.without_absent()?;
     let potential = potential.select(&formula.symbols)?;
     let mut search = settings.effort.begin(potential, vec![formula.counts()?], seed, runner)?;
-    let reserve = search.time_to_settle(MINIMA);
-    let budget =
-        settings.effort.budget(&search, runner, begun, reserve, settings.steps.is_some())?;
+    let minima = if search.is_large() { MINIMA_OF_LARGE } else { MINIMA };
+    let budget = settings.effort.budget(
+        &search,
+        runner,
+        begun,
+        search.time_to_settle(minima),
+        settings.steps.is_some(),
+    )?;
     let budget = Budget { steps: settings.steps, energy: settings.stop_at, ..budget };
-    search.run(&budget, runner, |search| at_checkpoint(&BestSoFar::of(search)?))?;
+    search.run(&budget, runner, |search| {
+        at_checkpoint(&BestSoFar::new(search, search.best()?.swap_remove(0)))
+    })?;
 
     runner.progress.stage("Relaxing the minima in f64", 0);
-    let frames = search.minima(0, f64::INFINITY)?.into_iter().map(|(frame, _)| frame).collect();
+    let haste = settings.effort.haste(begun, search.time_to_write(minima), runner);
+    let mut structures = search.structures(0, f64::INFINITY, haste)?;
+    let frames = structures.iter().map(|structure| structure.frame.clone()).collect();
     let particles = Particle::all(frames, Some(search.potential()))?;
     let morphology = particles[0].morphology;
+    let Chemistry { ordering, core, shell, ordering_in_words } = particles[0].chemistry();
+    let refinement = settings.effort.refine(&search, seed, haste)?;
     conclude(&search, runner)?;
     Ok(SearchResult {
-        best: BestSoFar::of(&search)?,
+        best: BestSoFar::new(&search, structures.swap_remove(0)),
         minima: particles.len(),
         motif: morphology.motif,
-        ordering: morphology.ordering,
+        ordering,
+        core,
+        shell,
+        ordering_in_words,
+        refinement,
         symmetry_order: morphology.symmetry_order,
         particles,
         search,

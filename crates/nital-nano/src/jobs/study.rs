@@ -14,7 +14,7 @@ use crate::Particle;
 use crate::families::{ClusteringSettings, Families};
 use crate::harmonic::{Superposition, SuperpositionSummary, TemperatureSettings};
 use crate::regression::{Fit, FitSummary, MIN_POINTS, fit_points};
-use crate::search::{Budget, Search};
+use crate::search::{Budget, Haste, MAX_WALKED, Search};
 
 /// The search for isomers gets so many rounds for each of the sweep's, or this part of the time.
 const ISOMER_ROUNDS: u64 = 2;
@@ -55,6 +55,10 @@ impl Settings for StudySettings {
 
     fn check(&self) -> Result<()> {
         ensure!(self.cutoff >= 0.0, "‹cutoff› must not be negative");
+        ensure!(
+            self.sweep.atoms <= MAX_WALKED,
+            "a study takes at most {MAX_WALKED} atoms, as it needs their normal modes; use sweep, fit and families"
+        );
         self.sweep.check()?;
         self.temperatures.check()
     }
@@ -71,7 +75,7 @@ pub struct Analysis {
     pub cutoff: f64,
     /// Its families if there is no cutoff.
     pub all_isomers: Families,
-    /// The same weighing for every composition, from what the sweep has kept.
+    /// The same weighing for every composition, from what the sweep has kept. Large particles have none.
     pub others: Vec<Superposition>,
 }
 
@@ -154,8 +158,9 @@ fn analyse(
     [search, isomer_search]: [&Search; 2],
     settings: &StudySettings,
     seed: u64,
-    progress: &dyn Progress,
+    haste: Haste,
 ) -> Result<Analysis> {
+    let progress = haste.progress;
     let potential = search.potential();
     let frames = sweep.best.iter().map(|best| best.frame.clone()).collect();
     let particles = Particle::all(frames, Some(potential))?;
@@ -167,11 +172,13 @@ fn analyse(
     let within = ClusteringSettings { cutoff: Some(cutoff), ..Default::default() };
     let weigh = |search: &Search, composition: usize, window: f64| {
         progress.advance(1);
-        let minima = search.minima(composition, window)?;
+        let minima = search.minima_in(composition, window, haste)?;
         Superposition::of_minima(minima, potential, (&settings.temperatures, &within), seed)
     };
     let isomers = weigh(isomer_search, 0, f64::INFINITY)?;
-    let others = (0..sweep.compositions).map(|composition| weigh(search, composition, cutoff));
+    let others = (0..sweep.compositions)
+        .take_while(|_| !search.is_large() && progress.check().is_ok())
+        .map(|composition| weigh(search, composition, cutoff));
     Ok(Analysis {
         compositions: FamilyResult { particles, families },
         fit,
@@ -224,20 +231,23 @@ pub fn study(
     };
     let asked = settings.isomers.map(index_of).transpose()?;
     let isomer_time = effort.duration().unwrap_or_default() / ISOMER_TIME_PARTS;
-    let minima = MINIMA_OF_EACH * search.compositions() + MINIMA_OF_ISOMERS;
+    let minima = if search.is_large() { 1 } else { MINIMA_OF_EACH } * search.compositions()
+        + MINIMA_OF_ISOMERS;
     let reserve = search.time_to_settle(minima) + FIT_TIME + isomer_time;
     let budget = effort.budget(&search, runner, begun, reserve, false)?;
-    search.run(&budget, runner, |search| at_checkpoint(&SweepResult::of(search)?))?;
+    let haste = effort.haste(begun, search.time_to_write(search.compositions()), runner);
+    search.run(&budget, runner, |search| at_checkpoint(&SweepResult::of(search, haste)?))?;
     if runner.progress.check().is_err() {
-        return Ok(StudyResult { sweep: SweepResult::of(&search)?, search, analysis: None });
+        return Ok(StudyResult { sweep: SweepResult::of(&search, haste)?, search, analysis: None });
     }
 
     let composition = asked.unwrap_or_else(|| search.lowest_mixing());
     let isomers =
         search_isomers(&mut search, composition, settings, (budget, isomer_time), runner)?;
     runner.progress.stage("Fitting and clustering", 0);
-    let sweep = SweepResult::of(&search)?;
-    let analysis = analyse(&sweep, [&search, &isomers], settings, seed, runner.progress)?;
+    let mut sweep = SweepResult::of(&search, haste)?;
+    let analysis = analyse(&sweep, [&search, &isomers], settings, seed, haste)?;
+    sweep.refinement = effort.refine(&search, seed, haste)?;
     conclude(&search, runner)?;
     Ok(StudyResult { sweep, search, analysis: Some(analysis) })
 }

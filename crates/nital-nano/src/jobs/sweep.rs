@@ -8,22 +8,22 @@ use nital_sim::Potential;
 use serde::{Deserialize, Serialize};
 
 use super::effort::{EffortSettings, Totals, conclude};
-use crate::search::{Best, Search, mixing_energies};
+use super::refine::Refinement;
+use crate::search::{BUILT, Best, Haste, Search, mixing_energies};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// The compositions of large particles, unless a stride is given.
+const LARGE_COMPOSITIONS: usize = 40;
+const MOST_ATOMS: usize = 2_500_000;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct SweepSettings {
     /// In each particle. It has no default.
     pub atoms: usize,
-    /// Take every so many compositions, and always both ends.
+    /// Take every so many compositions, and always both ends. Zero is all up to 450 atoms, and about
+    /// 40 beyond.
     pub stride: usize,
     pub effort: EffortSettings,
-}
-
-impl Default for SweepSettings {
-    fn default() -> Self {
-        SweepSettings { atoms: 0, stride: 1, effort: EffortSettings::default() }
-    }
 }
 
 impl Settings for SweepSettings {
@@ -33,12 +33,22 @@ impl Settings for SweepSettings {
 
     fn check(&self) -> Result<()> {
         Search::check_size(self.atoms)?;
-        ensure!(self.stride >= 1, "‹stride› must be at least 1");
+        ensure!(
+            (self.atoms / self.chosen_stride()) * self.atoms <= MOST_ATOMS,
+            "the best structures would have over {MOST_ATOMS} atoms together; choose a longer ‹stride›"
+        );
         self.effort.check()
     }
 }
 
 impl SweepSettings {
+    pub fn chosen_stride(&self) -> usize {
+        match self.stride {
+            0 if self.atoms > BUILT => self.atoms.div_ceil(LARGE_COMPOSITIONS),
+            stride => stride.max(1),
+        }
+    }
+
     pub fn check_elements(elements: &[String]) -> Result<()> {
         ensure!(
             elements.len() == 2 && elements[0] != elements[1],
@@ -56,7 +66,7 @@ impl SweepSettings {
         runner: &Runner,
     ) -> Result<Search> {
         SweepSettings::check_elements(elements)?;
-        let compositions = Search::binary_compositions(self.atoms, self.stride);
+        let compositions = Search::binary_compositions(self.atoms, self.chosen_stride());
         self.effort.begin(potential.select(elements)?, compositions, seed, runner)
     }
 }
@@ -78,6 +88,8 @@ pub struct SweepResult {
     pub lowest_mixing: Option<MixingRow>,
     #[serde(flatten)]
     pub totals: Totals,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refinement: Option<Refinement>,
     /// These two have an entry for each composition.
     #[serde(skip)]
     pub rows: Vec<MixingRow>,
@@ -86,8 +98,8 @@ pub struct SweepResult {
 }
 
 impl SweepResult {
-    pub(super) fn of(search: &Search) -> Result<SweepResult> {
-        let best = search.best()?;
+    pub(super) fn of(search: &Search, haste: Haste) -> Result<SweepResult> {
+        let best = search.best_in(haste)?;
         let points: Vec<_> = best.iter().map(|best| (best.counts[0] as f64, best.energy)).collect();
         let mixing = mixing_energies(&points);
         let last = search.history.len() - 1;
@@ -107,6 +119,7 @@ impl SweepResult {
             compositions: rows.len(),
             lowest_mixing: lowest.cloned(),
             totals: Totals::of(search),
+            refinement: None,
             rows,
             best,
         })
@@ -142,11 +155,14 @@ pub fn sweep(
     let begun = SystemTime::now();
     settings.check()?;
     let mut search = settings.begin(elements, potential, seed, runner)?;
-    let reserve = search.time_to_settle(2 * search.compositions());
-    let budget = settings.effort.budget(&search, runner, begun, reserve, false)?;
-    search.run(&budget, runner, |search| at_checkpoint(&SweepResult::of(search)?))?;
+    let minima = if search.is_large() { 1 } else { 2 } * search.compositions();
+    let budget =
+        settings.effort.budget(&search, runner, begun, search.time_to_settle(minima), false)?;
+    let haste = settings.effort.haste(begun, search.time_to_write(search.compositions()), runner);
+    search.run(&budget, runner, |search| at_checkpoint(&SweepResult::of(search, haste)?))?;
     runner.progress.stage("Relaxing the minima in f64", 0);
-    let result = SweepResult::of(&search)?;
+    let mut result = SweepResult::of(&search, haste)?;
+    result.refinement = settings.effort.refine(&search, seed, haste)?;
     conclude(&search, runner)?;
     Ok((result, search))
 }

@@ -10,14 +10,15 @@ use nital_sim::System;
 use rand::RngExt;
 use rustc_hash::FxHashMap;
 
-use super::chemistry::decorate;
 use super::moves::{Move, Survey, TIMESTEP};
 use super::pool::{Entry, Pool};
 use super::round::{Finds, Round};
-use super::sites::regrow;
-use super::walker::{Effort, Heating, State, Walker, ceiling, draw, noisy_order};
-use super::{seeds, walker};
+use super::seeds;
 use crate::bonds::Bonds;
+use crate::chemistry::decorate;
+use crate::sites::regrow;
+use crate::walker;
+use crate::walker::{Effort, Heating, State, Walker, ceiling, noisy_order};
 use nital_sim::Scales;
 
 /// In bond energies: the temperature of a walk, the one at which niches are chosen, and how far
@@ -31,6 +32,7 @@ pub struct Explorer<'a> {
     systems: &'a [System],
     scales: &'a Scales,
     random: Random,
+    stop: &'a (dyn Fn() -> bool + Sync),
     walkers: FxHashMap<usize, Walker<'a>>,
     /// The pools that this unit has touched, as it has left them.
     pools: BTreeMap<usize, Pool>,
@@ -44,9 +46,14 @@ impl<'a> Explorer<'a> {
         systems: &'a [System],
         scales: &'a Scales,
         random: Random,
+        stop: &'a (dyn Fn() -> bool + Sync),
     ) -> Self {
         let (walkers, pools, visited, spent) = Default::default();
-        Explorer { round, systems, scales, random, walkers, pools, visited, spent }
+        Explorer { round, systems, scales, random, stop, walkers, pools, visited, spent }
+    }
+
+    fn is_over(&self) -> bool {
+        self.round.is_over(self.spent) || (self.stop)()
     }
 
     fn pool(&self, composition: usize) -> &Pool {
@@ -100,7 +107,7 @@ impl<'a> Explorer<'a> {
             < patience
                 / (1.0 + ((lowest - self.pool(composition).best_energy()) / (5.0 * unit)).powi(2))
                     .min(4.0)
-            && !self.round.is_over(self.spent)
+            && !self.is_over()
         {
             idle += 1.0;
             let highest = ceiling(state.energy, WALK_HEAT * unit, &mut self.random);
@@ -167,7 +174,7 @@ impl<'a> Explorer<'a> {
             {
                 let is_good = state.energy
                     < self.pool(at).best_energy() + CARRY_WINDOW * self.scales.bond_energy();
-                if !is_good || self.pool(next).0.is_empty() || self.round.is_over(self.spent) {
+                if !is_good || self.pool(next).0.is_empty() || self.is_over() {
                     break;
                 }
                 let Some(changed) = self.transmute(&state.positions, at, next)? else { break };
@@ -178,15 +185,9 @@ impl<'a> Explorer<'a> {
         Ok(())
     }
 
-    /// The best structure of a niche: mostly a low one, and one that has been tried little.
     fn choose(&mut self, composition: usize) -> Option<Entry> {
         let pool = self.pools.get(&composition).unwrap_or(&self.round.pools[composition]);
-        let (elites, heat): (Vec<&Entry>, _) =
-            (pool.elites().collect(), NICHE_HEAT * self.scales.bond_energy());
-        let scores = elites.iter().map(|entry| {
-            entry.energy - pool.best_energy() + heat * f64::from(entry.visits + 1).ln()
-        });
-        draw(scores.enumerate(), heat, &mut self.random).map(|index| elites[index].clone())
+        pool.choose(NICHE_HEAT * self.scales.bond_energy(), &mut self.random).cloned()
     }
 
     fn fresh(&mut self, composition: usize) -> Result<Option<State>> {
@@ -318,17 +319,12 @@ impl<'a> Explorer<'a> {
         }
     }
 
-    pub fn run(
-        mut self,
-        composition: usize,
-        evaluations: u64,
-        stop: &dyn Fn() -> bool,
-    ) -> Result<Finds> {
+    pub fn run(mut self, composition: usize, evaluations: u64) -> Result<Finds> {
         let patience = 12.0 + self.systems[composition].len() as f64 / 5.0;
         // Fresh seeds matter most while the pools are young.
         let fresh_share = 0.15 + 0.6 / (1.0 + self.round.number as f64 / 3.0);
         while self.pool(composition).0.is_empty() && self.spent.steps < 1000
-            || (self.spent.evaluations < evaluations && !self.round.is_over(self.spent) && !stop())
+            || (self.spent.evaluations < evaluations && !self.is_over())
         {
             let start = match self.random.random::<f64>() {
                 pick if pick < fresh_share => self.fresh(composition)?,

@@ -1,31 +1,38 @@
 //! Global optimisation of one composition, or of many together.
 
-mod chemistry;
 mod explore;
+mod facets;
+mod large;
+mod lattice;
 mod moves;
 mod paper;
 mod pool;
+mod results;
 mod round;
 mod seeds;
-mod sites;
 mod units;
-mod walker;
+mod wulff;
 
 use std::time::{Duration, Instant, SystemTime};
 
 use nital_core::campaign::Runner;
 use nital_core::{Formula, Frame, Preset, Result, Settings, Vector, ensure, invalid};
-use nital_sim::{Minimum, Potential, System, embedded::Cluster};
-use rayon::prelude::*;
+use nital_sim::{Potential, System};
 use serde::{Deserialize, Serialize};
 
-use crate::harmonic::Isomer;
+use crate::walker::{Effort, Walker};
 use pool::{Entry, Pool, Retention};
+pub(crate) use results::time_to_relax;
+pub use results::{Best, Haste};
 pub use round::Round;
-use walker::{Effort, Walker};
+pub(crate) use units::BUILT;
 
 /// Seconds between checkpoints, at the least.
 const CHECKPOINT: f64 = 5.0;
+const FIRST_CHECKPOINT: f64 = 1.0;
+/// The most atoms, and the most of a search that only walks.
+const MAX_ATOMS: usize = 10_000;
+pub(crate) const MAX_WALKED: usize = 1500;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -34,7 +41,8 @@ pub struct SearchMethod {
     pub preset: Option<Preset>,
     /// Start from random structures alone, without cuts from fcc, decahedra and icosahedra
     pub no_motif_seeds: bool,
-    /// How many of the lowest minima to keep for each composition. `None` is 100, or 16 in a sweep
+    /// How many of the lowest minima to keep for each composition. `None` is 100, or 16 in a sweep; above
+    /// 450 atoms it is 12, or 2
     pub keep: Option<usize>,
     /// Also keep the lowest minimum in each interval of the 422 fraction of this width
     pub interval: f64,
@@ -71,16 +79,6 @@ pub struct Budget {
     pub energy: Option<f64>,
 }
 
-/// The best structure of a composition, in f64, and how settled it is.
-pub struct Best {
-    pub counts: Vec<usize>,
-    pub frame: Frame,
-    pub energy: f64,
-    /// The round that found it, counted from 1, and the force calls for its composition until then.
-    pub round: u64,
-    pub evaluations: u64,
-}
-
 pub struct Search {
     round: Round,
     /// The name of its checkpoint.
@@ -102,6 +100,16 @@ impl Search {
         let (atoms, size) = (compositions[0].iter().sum::<usize>(), compositions.len());
         Search::check_size(atoms)?;
         settings.check()?;
+        ensure!(
+            atoms <= MAX_WALKED || settings.preset.is_none() && !settings.no_motif_seeds,
+            "with ‹preset› or ‹no_motif_seeds›, a search takes at most {MAX_WALKED} atoms"
+        );
+        let kept = match (atoms > units::BUILT, size > 1) {
+            (false, false) => 100,
+            (false, true) => 16,
+            (true, false) => 12,
+            (true, true) => 2,
+        };
         let round = Round {
             potential,
             compositions,
@@ -109,7 +117,7 @@ impl Search {
             paper: settings.preset.is_some(),
             use_motifs: !settings.no_motif_seeds,
             retention: Retention {
-                lowest: settings.keep.unwrap_or(if size > 1 { 16 } else { 100 }),
+                lowest: settings.keep.unwrap_or(kept),
                 interval: settings.interval,
             },
             number: 0,
@@ -119,15 +127,16 @@ impl Search {
             deadline: None,
             steps_each: u64::MAX,
             derived: Default::default(),
+            samples: vec![Default::default(); size],
+            lattices: Default::default(),
         };
         Ok(Search { round, name: name.to_owned(), history: Vec::new() })
     }
 
     pub(crate) fn check_size(atoms: usize) -> Result<()> {
         ensure!(
-            (2..=Cluster::MAX_ATOMS).contains(&atoms),
-            "a search takes 2 to {} atoms, not {atoms}",
-            Cluster::MAX_ATOMS
+            (2..=MAX_ATOMS).contains(&atoms),
+            "a search takes 2 to {MAX_ATOMS} atoms, not {atoms}"
         );
         Ok(())
     }
@@ -143,6 +152,13 @@ impl Search {
                 "the saved search is of other compositions"
             );
             round.number = self.history.len() as u64;
+            if let Some(samples) = runner.load::<Vec<_>>(&format!("{}_samples", self.name))? {
+                ensure!(
+                    samples.len() == round.samples.len(),
+                    "the saved search is of other compositions"
+                );
+                round.samples = samples;
+            }
         }
         Ok(())
     }
@@ -174,6 +190,11 @@ impl Search {
         self.round.compositions.len()
     }
 
+    /// The atoms of each element in a composition.
+    pub fn counts(&self, composition: usize) -> &[usize] {
+        &self.round.compositions[composition]
+    }
+
     /// The composition with this many atoms of the first element.
     pub fn index_of(&self, first: usize) -> Option<usize> {
         self.round.compositions.iter().position(|counts| counts[0] == first)
@@ -191,13 +212,9 @@ impl Search {
         (0..mixing.len()).min_by(|&a, &b| mixing[a].total_cmp(&mixing[b])).unwrap_or(0)
     }
 
-    /// Roughly how long it takes to turn this many minima into true ones with their modes.
-    pub fn time_to_settle(&self, minima: usize) -> Duration {
-        let hundreds = self.round.compositions[0].iter().sum::<usize>() as f64 / 100.0;
-        Duration::from_secs_f64(
-            0.2 + minima as f64 * 0.008 * (hundreds + 0.5 * hundreds.powi(3))
-                / rayon::current_num_threads() as f64,
-        )
+    /// Whether its particles are so large that it builds them on lattices alone.
+    pub fn is_large(&self) -> bool {
+        self.round.atoms() > units::BUILT
     }
 
     /// The compositions of a sweep over two elements: every `stride`-th, and both ends.
@@ -276,6 +293,9 @@ impl Search {
     }
 
     fn save(&self, runner: &Runner) -> Result<()> {
+        if self.round.atoms() > units::WALKED {
+            runner.save(&format!("{}_samples", self.name), &self.round.samples)?;
+        }
         runner.save(
             &self.name,
             &(&self.history, &self.round.pools, &self.round.efforts, &self.round.walkers),
@@ -291,7 +311,7 @@ impl Search {
         mut checkpoint: impl FnMut(&Search) -> Result<()>,
     ) -> Result<()> {
         let (units, mut next_checkpoint) =
-            (self.round.units(), Instant::now() + Duration::from_secs_f64(CHECKPOINT));
+            (self.round.units(), Instant::now() + Duration::from_secs_f64(FIRST_CHECKPOINT));
         let rounds_left = budget
             .rounds
             .filter(|_| budget.deadline.is_none())
@@ -314,10 +334,10 @@ impl Search {
                 self.round.merge(unit, finds.map_err(nital_core::Error::Invalid)?);
             }
             self.round.pools.iter_mut().for_each(|pool| pool.prune(self.round.retention));
-            ensure!(
-                self.round.pools.iter().all(|pool| !pool.0.is_empty()),
-                "no start relaxes to a minimum with this potential"
-            );
+            if self.round.pools.iter().any(|pool| pool.0.is_empty()) {
+                runner.progress.check()?;
+                return Err(invalid!("no start relaxes to a minimum with this potential"));
+            }
             self.history.push(self.round.pools.iter().map(Pool::best_energy).collect());
             self.round.number += 1;
             if interrupted {
@@ -327,70 +347,10 @@ impl Search {
                 self.save(runner)?;
                 checkpoint(self)?;
                 next_checkpoint =
-                    Instant::now() + Duration::from_secs_f64(CHECKPOINT).max(30 * start.elapsed());
+                    Instant::now() + Duration::from_secs_f64(CHECKPOINT).max(20 * start.elapsed());
             }
         }
         self.save(runner)
-    }
-
-    fn frame_of(&self, composition: usize, minimum: &Minimum) -> Result<Frame> {
-        let mut frame = self.round.derived()?.0[composition].frame(None, minimum.positions.clone());
-        frame.set_info(
-            "formula",
-            Formula::of_counts(
-                &self.round.potential.elements,
-                &self.round.compositions[composition],
-            ),
-        );
-        frame.set_info("energy", minimum.energy);
-        frame.set_info("potential", &self.round.potential.name);
-        Ok(frame)
-    }
-
-    /// The pool's entries within `window` eV of its best as distinct true minima in f64, lowest first.
-    fn settle(&self, composition: usize, window: f64) -> Result<Vec<(&Entry, Minimum)>> {
-        let (system, pool) =
-            (&self.round.derived()?.0[composition], &self.round.pools[composition]);
-        let entries = pool.0.par_iter().filter(|entry| entry.energy <= pool.best_energy() + window);
-        // A structure that has lost an atom is no minimum of this composition.
-        let mut minima: Vec<_> = entries
-            .filter_map(|entry| Some((entry, Minimum::nearest(system, &entry.positions()).ok()?)))
-            .collect();
-        minima.sort_by(|a, b| a.1.energy.total_cmp(&b.1.energy));
-        minima.dedup_by(|later, earlier| later.1.energy - earlier.1.energy < 1e-7);
-        ensure!(
-            !minima.is_empty(),
-            "the search has found no stable structure yet; give it more time"
-        );
-        Ok(minima)
-    }
-
-    /// The distinct minima of one composition within `window` eV of its best, lowest first.
-    pub fn minima(&self, composition: usize, window: f64) -> Result<Vec<(Frame, Isomer)>> {
-        let masses = &self.round.derived()?.0[composition].masses;
-        let isomer = |(rank, (_, minimum))| {
-            Ok((self.frame_of(composition, &minimum)?, Isomer::new(rank, minimum, masses)))
-        };
-        self.settle(composition, window)?.into_iter().enumerate().map(isomer).collect()
-    }
-
-    pub fn best(&self) -> Result<Vec<Best>> {
-        let best = |composition: usize| {
-            let window = 3e-6 * self.round.pools[composition].best_energy().abs();
-            let (entry, minimum) = self
-                .settle(composition, window)
-                .or_else(|_| self.settle(composition, f64::INFINITY))?
-                .swap_remove(0);
-            let (counts, energy) = (self.round.compositions[composition].clone(), minimum.energy);
-            Ok(Best {
-                counts,
-                frame: self.frame_of(composition, &minimum)?,
-                energy,
-                round: entry.round + 1,
-                evaluations: entry.evaluations,
-            })
-        };
-        (0..self.round.pools.len()).into_par_iter().map(best).collect()
     }
 }
 

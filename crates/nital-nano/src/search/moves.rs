@@ -4,10 +4,10 @@ use nital_core::random::{self, Random};
 use nital_core::{Result, Vector};
 use rand::RngExt;
 
-use super::chemistry::Substitutions;
-use super::sites::{hollows, regrow};
-use super::walker::{Heating, Walker, draw, in_ball, noisy_order};
 use crate::bonds::Bonds;
+use crate::chemistry::Substitutions;
+use crate::sites::{hollows, regrow};
+use crate::walker::{Heating, Walker, draw, in_ball, noisy_order};
 
 /// In units of the bulk's period over 2π: about 12 fs in copper.
 pub const TIMESTEP: f64 = 0.4;
@@ -81,7 +81,9 @@ impl Move {
             Move::Exchange => {
                 let substitutions = survey.substitutions(walker, start);
                 (0..repeats)
-                    .filter_map(|_| substitutions.draw_exchange(walker, random))
+                    .filter_map(|_| {
+                        substitutions.draw_exchange(walker, &walker.system.kinds, random)
+                    })
                     .for_each(|(a, b)| positions.swap(a, b));
             }
             Move::Relocate => {

@@ -9,7 +9,7 @@ use rand::RngExt;
 
 use super::pool::{Entry, Pool};
 use super::round::{Finds, Round};
-use super::walker::{Heating, State, Walker, ceiling, draw, in_ball};
+use crate::walker::{Heating, State, Walker, ceiling, draw, in_ball};
 
 /// The steps of each run.
 pub const STEPS: u64 = 200_000;

@@ -1,10 +1,12 @@
 //! The distinct minima of one composition that are worth keeping.
 
 use nital_core::Vector;
+use nital_core::random::Random;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::Signatures;
+use crate::walker::draw;
 
 /// Stored coordinates are whole multiples of one part in this, in Å.
 const GRID: f64 = 512.0;
@@ -12,6 +14,10 @@ const GRID: f64 = 512.0;
 pub const NICHES: usize = 24;
 /// Energies this close, relative to their size, may be the same minimum in mixed precision.
 const SAME_ENERGY: f64 = 2e-6;
+/// But no more than this, in eV.
+const MOST_SAME: f64 = 4e-3;
+/// With more bonds, a single twin plane is too few of them to fill the first bin.
+const MANY_BONDS: u32 = 2000;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
@@ -54,13 +60,17 @@ impl Entry {
         let [axial, twin, cubic] = self.signatures.fractions();
         [
             (axial.sqrt() / 0.022).round() as u32,
-            (twin / 0.035) as u32,
+            (twin / 0.035) as u32 + u32::from(twin > 0.0 && self.signatures.bonds > MANY_BONDS),
             (cubic.sqrt() / 0.12).round() as u32,
         ]
     }
 
+    pub fn uncertainty(&self) -> f64 {
+        (SAME_ENERGY * self.energy.abs()).min(MOST_SAME)
+    }
+
     pub fn is_same(&self, other: &Entry) -> bool {
-        (self.energy - other.energy).abs() < SAME_ENERGY * self.energy.abs()
+        (self.energy - other.energy).abs() < self.uncertainty()
             && self.signatures == other.signatures
     }
 }
@@ -89,9 +99,18 @@ impl Pool {
         self.0.iter().filter(move |entry| seen.insert(entry.niche())).take(NICHES)
     }
 
+    /// The best entry of a niche: mostly a low one, and one that has been tried little. `heat` is a kT.
+    pub fn choose(&self, heat: f64, random: &mut Random) -> Option<&Entry> {
+        let elites: Vec<&Entry> = self.elites().collect();
+        let scores = elites.iter().map(|entry| {
+            entry.energy - self.best_energy() + heat * f64::from(entry.visits + 1).ln()
+        });
+        draw(scores.enumerate(), heat, random).map(|index| elites[index])
+    }
+
     /// Whether this would be the best of its niche.
     pub fn is_elite(&self, entry: &Entry) -> bool {
-        let (niche, least) = (entry.niche(), entry.energy + SAME_ENERGY * entry.energy.abs());
+        let (niche, least) = (entry.niche(), entry.energy + entry.uncertainty());
         self.0.iter().take_while(|known| known.energy < least).all(|known| known.niche() != niche)
     }
 

@@ -8,8 +8,10 @@ use nital_core::Result;
 use nital_sim::{Potential, Scales, System};
 use serde::{Deserialize, Serialize};
 
+use super::large::Samples;
+use super::lattice::{Lattice, Packing};
 use super::pool::{Entry, Pool, Retention};
-use super::walker::Effort;
+use crate::walker::{Effort, kinds_of};
 
 /// The whole state of a search between two rounds.
 #[derive(Serialize, Deserialize)]
@@ -27,11 +29,15 @@ pub struct Round {
     pub efforts: Vec<Effort>,
     /// In the paper's protocol: the walkers of each run of each composition.
     pub walkers: Vec<[Vec<Entry>; 3]>,
+    /// For large particles: what each composition has relaxed.
+    pub samples: Vec<Samples>,
     /// Where each unit must stop short.
     pub deadline: Option<SystemTime>,
     pub steps_each: u64,
     #[serde(skip)]
     pub derived: OnceLock<(Vec<System>, Scales)>,
+    #[serde(skip)]
+    pub lattices: [OnceLock<Lattice>; Packing::ALL.len()],
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,6 +47,7 @@ pub struct Finds {
     visited: Vec<(usize, f64)>,
     effort: Effort,
     walkers: Option<Vec<Entry>>,
+    pub samples: Samples,
 }
 
 impl Finds {
@@ -62,7 +69,7 @@ impl Finds {
                     .map(|entry| (composition, entry)),
             );
         }
-        Finds { entries, visited, effort, walkers }
+        Finds { entries, visited, effort, walkers, samples: Samples::default() }
     }
 }
 
@@ -72,25 +79,29 @@ impl Round {
         if let Some(derived) = self.derived.get() {
             return Ok(derived);
         }
-        let kinds = |counts: &Vec<usize>| {
-            counts
-                .iter()
-                .enumerate()
-                .flat_map(|(kind, &count)| std::iter::repeat_n(kind, count))
-                .collect()
-        };
         let systems = self
             .compositions
             .iter()
-            .map(|counts| System::new(self.potential.clone(), kinds(counts), false))
+            .map(|counts| System::new(self.potential.clone(), kinds_of(counts), false))
             .collect::<Result<_>>()?;
         let scales = self.potential.scales()?.clone();
         Ok(self.derived.get_or_init(|| (systems, scales)))
     }
 
+    pub fn atoms(&self) -> usize {
+        self.compositions[0].iter().sum()
+    }
+
+    pub fn lattice(&self, packing: Packing) -> &Lattice {
+        self.lattices[packing as usize].get_or_init(|| Lattice::new(packing, self.atoms()))
+    }
+
+    pub fn is_late(&self) -> bool {
+        self.deadline.is_some_and(|deadline| SystemTime::now() >= deadline)
+    }
+
     pub fn is_over(&self, spent: Effort) -> bool {
-        spent.steps >= self.steps_each
-            || self.deadline.is_some_and(|deadline| SystemTime::now() >= deadline)
+        spent.steps >= self.steps_each || self.is_late()
     }
 
     pub fn merge(&mut self, (home, index): (usize, usize), finds: Finds) {
@@ -107,6 +118,7 @@ impl Round {
                 .for_each(|entry| entry.visits += 1);
         }
         self.efforts[home] += finds.effort;
+        self.samples[home].append(finds.samples);
         if let Some(walkers) = finds.walkers {
             self.walkers[home][index] = walkers;
         }

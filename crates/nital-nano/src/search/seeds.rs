@@ -7,11 +7,11 @@ use nital_core::random::{self, Random};
 use nital_core::{Matrix, Vector};
 use rand::RngExt;
 
-use super::sites::SiteLattice;
-use super::walker::in_ball;
+use crate::sites::SiteLattice;
+use crate::walker::in_ball;
 
 /// Close-packed layers along z, with a twin plane at each of the layers in `twins`.
-fn stacked(reach: i32, twins: &[i32]) -> Vec<Vector> {
+pub fn stacked(reach: i32, twins: &[i32]) -> Vec<Vector> {
     let (mut sites, mut offset, mut direction) = (Vec::new(), 0, 1);
     for layer in -reach..=reach {
         for (a, b) in (-2 * reach..=2 * reach)
@@ -31,7 +31,7 @@ fn stacked(reach: i32, twins: &[i32]) -> Vec<Vector> {
 }
 
 /// Five tetrahedral wedges around the z axis.
-fn decahedral(reach: i32) -> Vec<Vector> {
+pub fn decahedral(reach: i32) -> Vec<Vector> {
     let spoke = |wedge: i32| {
         Vector::new((TAU * f64::from(wedge) / 5.0).cos(), (TAU * f64::from(wedge) / 5.0).sin(), 0.0)
             * 0.866
@@ -53,7 +53,7 @@ fn decahedral(reach: i32) -> Vec<Vector> {
 }
 
 /// Mackay's twenty tetrahedra around the origin.
-fn icosahedral(reach: i32) -> Vec<Vector> {
+pub fn icosahedral(reach: i32) -> Vec<Vector> {
     let golden = (1.0 + 5f64.sqrt()) / 2.0;
     let signs = [(1.0, golden), (1.0, -golden), (-1.0, golden), (-1.0, -golden)];
     let corners: Vec<Vector> = signs

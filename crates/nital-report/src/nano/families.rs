@@ -237,7 +237,7 @@ pub(super) fn families_of(
             kind.name(family.id - 1),
             particle.formula,
             family.describe(),
-            particle.morphology.ordering.name()
+            particle.chemistry().ordering_in_words
         );
         Thumbnail {
             name: format!("{prefix}family_{}", family.id),

@@ -1,12 +1,16 @@
 //! The reports of the `nano` commands. Each is a part that `nano study` joins to the others.
 
 mod families;
+mod map;
+mod melt;
+mod order;
+mod refinement;
 
 use nital_core::Frame;
-use nital_nano::Particle;
 use nital_nano::harmonic::Superposition;
 use nital_nano::regression::Fit;
 use nital_nano::search::{Best, Search, mixing_energies};
+use nital_nano::{Motif, Particle};
 
 use crate::figure::{Band, Figure, Series, Style};
 use crate::palette::{self, BLUE, RED};
@@ -15,6 +19,10 @@ use crate::simulation::credit;
 use crate::{Report, Scene, TextTable, counted, grouped};
 pub use families::families;
 use families::{Kind, bands, families_of};
+pub use map::map;
+pub use melt::melt;
+pub use order::order;
+pub use refinement::refinement;
 
 const PAPER: &str =
     "Roncaglia, Rapetti and Ferrando, on regression and clustering of AgCu nanoalloys";
@@ -52,7 +60,7 @@ fn particle_scene<'a>(frames: impl Iterator<Item = &'a Frame>, wanted: &[usize])
 
 fn effort(search: &Search) -> String {
     format!(
-        "The search took {} of basin hopping: {} minimisations and {} force calls. Its minima are putative, and a longer search may find lower ones. {}",
+        "The search took {}: {} minimisations and {} force calls. Its minima are putative, and a longer search may find lower ones. {}",
         counted(search.history.len(), "round"),
         grouped(search.steps()),
         grouped(search.evaluations()),
@@ -60,11 +68,12 @@ fn effort(search: &Search) -> String {
     )
 }
 
-fn in_words(particle: &Particle) -> [&'static str; 2] {
-    [
-        particle.morphology.motif.map_or("no known motif", |motif| motif.name()),
-        particle.morphology.ordering.name(),
-    ]
+fn motif_name(motif: Option<Motif>) -> &'static str {
+    motif.map_or("no known motif", Motif::name)
+}
+
+fn in_words(particle: &Particle) -> [String; 2] {
+    [motif_name(particle.morphology.motif).to_owned(), particle.chemistry().ordering_in_words]
 }
 
 /// `minima` are the distinct minima of one composition, lowest first.
@@ -76,7 +85,7 @@ pub fn search(search: &Search, best: &Best, minima: &[Particle]) -> Report {
     ];
     let above = |particle: &Particle| particle.energy.unwrap_or(f64::NAN) - best.energy;
     let row = |(rank, particle): (usize, &Particle)| {
-        let [motif, ordering] = in_words(particle).map(str::to_owned);
+        let [motif, ordering] = in_words(particle);
         vec![
             rank.to_string(),
             format!("{:.4}", above(particle)),

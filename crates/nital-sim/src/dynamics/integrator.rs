@@ -103,8 +103,13 @@ impl<'a> Dynamics<'a> {
 
     /// Exchanges elements between its steps, at the thermostat's temperature.
     pub fn with_swaps(self) -> Result<Self> {
+        self.with_swaps_every(super::swapping::INTERVAL)
+    }
+
+    /// The same, with so many steps between two rounds of trials.
+    pub fn with_swaps_every(self, interval: u64) -> Result<Self> {
         ensure!(self.settings.ensemble != Ensemble::Nve, "swaps need a thermostat");
-        Ok(Dynamics { swapping: Some(Swapping::new(self.system, &self.state)?), ..self })
+        Ok(Dynamics { swapping: Some(Swapping::new(self.system, &self.state, interval)?), ..self })
     }
 
     /// The exchanges that have been accepted.
@@ -114,6 +119,26 @@ impl<'a> Dynamics<'a> {
 
     pub fn state(&self) -> &State {
         &self.state
+    }
+
+    /// Moves the thermostat to another constant temperature, and scales the velocities to match.
+    pub fn set_temperature(&mut self, temperature: f64) -> Result<()> {
+        let factor = (temperature / self.target_temperature()).sqrt();
+        self.settings.temperature = Some(temperature);
+        self.settings.final_temperature = None;
+        self.kick(Vector::repeat(factor), 0.0)
+    }
+
+    /// In the precision of the forces, and with the energy of the external ones. It costs one step.
+    pub fn potential_energy(&mut self) -> Result<f64> {
+        let State { positions, cell, .. } = &self.state;
+        let totals = self.calculator.compute(
+            positions,
+            cell.as_ref(),
+            &mut positions.clone(),
+            Wanted::ENERGY,
+        )?;
+        Ok(totals.energy + self.pushes.iter().map(|push| push.energy).sum::<f64>())
     }
 
     /// The sum of the loads on all indenters and other external forces, in eV/Å.

@@ -8,18 +8,20 @@ use crate::{Calculator, System};
 
 /// The steps between two rounds of trials, and the atoms for each trial of a round. A round costs
 /// about five steps. It exhausts the few sites that suit both elements, until vibration makes others.
-const INTERVAL: u64 = 20;
+pub(super) const INTERVAL: u64 = 20;
 const ATOMS_PER_TRIAL: usize = 50;
 
 pub(super) struct Swapping {
     swapper: Swapper,
+    interval: u64,
     pub accepted: u64,
 }
 
 impl Swapping {
-    pub fn new(system: &System, state: &State) -> Result<Swapping> {
+    pub fn new(system: &System, state: &State, interval: u64) -> Result<Swapping> {
         Ok(Swapping {
             swapper: Swapper::new(system, &state.positions, state.cell.as_ref())?,
+            interval,
             accepted: 0,
         })
     }
@@ -33,11 +35,12 @@ impl Swapping {
         temperature: f64,
         seed: u64,
     ) -> Result<()> {
-        if !state.step.is_multiple_of(INTERVAL) {
+        if !state.step.is_multiple_of(self.interval) {
             return Ok(());
         }
         let random = &mut random::stream(seed, &[2, state.step]);
-        let trials = system.len().div_ceil(ATOMS_PER_TRIAL);
+        let trials =
+            (system.len() * (self.interval / INTERVAL).max(1) as usize).div_ceil(ATOMS_PER_TRIAL);
         for [first, second] in self.swapper.run(
             &mut state.positions,
             state.cell.as_ref(),

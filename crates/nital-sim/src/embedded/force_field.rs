@@ -17,6 +17,11 @@ use crate::{Calculator, Hessian, Potential, Precision, Scales, Surroundings, Sys
 /// What stands in for no cutoff, in Å.
 const EVERYTHING: f64 = 1e5;
 
+/// The kernel that takes all pairs is the faster one up to so many atoms. With a cutoff too long for the other
+/// kernel it serves up to the second number, at which it may take 250 MB.
+const SMALL_CLUSTER: usize = 600;
+const LARGEST_CLUSTER: usize = 5000;
+
 pub struct EmbeddedAtom {
     /// For messages.
     name: String,
@@ -112,7 +117,8 @@ impl ForceField for EmbeddedAtom {
 
     fn calculator(&self, system: &System, precision: Precision) -> Box<dyn Calculator> {
         let atoms = self.bind(system);
-        if precision == Precision::Mixed && !system.periodic && system.len() <= Cluster::MAX_ATOMS {
+        let most = if atoms.reach() <= bulk::MAX_CUTOFF { SMALL_CLUSTER } else { LARGEST_CLUSTER };
+        if precision == Precision::Mixed && !system.periodic && system.len() <= most {
             return Box::new(Cluster::new(&atoms));
         }
         let plain = Box::new(Exact::new(&atoms));

@@ -49,6 +49,12 @@ fn lines_of(text: &Arc<str>, path: &Path) -> Result<Lines> {
     Lines::new(std::io::Cursor::new(Arc::<[u8]>::from(text.clone())), path)
 }
 
+impl std::fmt::Debug for Potential {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{} for {}", self.name, self.elements.join("-"))
+    }
+}
+
 impl Potential {
     pub fn new(name: &str, citation: &str, force_field: Arc<dyn ForceField>) -> Result<Potential> {
         Ok(Potential {

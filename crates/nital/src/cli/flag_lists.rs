@@ -406,7 +406,7 @@ fn effort() -> Vec<Arg> {
         real("time", "Stop after this many seconds, for the whole command").value_name("SECONDS"),
         count(
             "rounds",
-            "Stop after this many rounds in all [default: 200 more for a search, 40 more for a sweep]",
+            "Stop after this many rounds in all [default: 200 more for a search, 40 more for a sweep; a quarter above 450 atoms]",
         ),
         preset(
             "`paper`: three basin-hopping runs of 200,000 steps per composition, which share nothing",
@@ -452,7 +452,10 @@ impl FlagList for nital_nano::SweepSettings {
     fn flags() -> Vec<Arg> {
         let own = vec![
             count_from(2, "atoms", "In each particle").required(true),
-            count_from(1, "stride", "Take every so many compositions, and always both ends"),
+            count(
+                "stride",
+                "Take every so many compositions, and always both ends; 0 is all up to 450 atoms, and about 40 beyond",
+            ),
         ];
         [own, effort()].concat()
     }
@@ -465,6 +468,50 @@ impl FlagList for nital_nano::StudySettings {
             real("cutoff", "The isomers within this many eV of the best count for the probabilities").value_name("EV"),
         ];
         [nital_nano::SweepSettings::flags(), own, temperatures()].concat()
+    }
+}
+
+impl FlagList for nital_nano::MapSettings {
+    fn flags() -> Vec<Arg> {
+        vec![
+            list(count_from(2, "sizes", "The atoms in a particle")).value_name("N,..."),
+            count_from(2, "compositions", "Evenly spaced, with both pure ends"),
+            real("time", "Stop after this many seconds, for the whole command")
+                .value_name("SECONDS"),
+            count("rounds", "Stop after this many rounds in all for each size [default: 12]"),
+        ]
+    }
+}
+
+impl FlagList for nital_nano::OrderSettings {
+    fn flags() -> Vec<Arg> {
+        vec![
+            text("composition", "The atoms to put on the sites, such as Ag752Cu1654, or their percentages [default: the file's]").value_name("FORMULA"),
+            real("temperature", "Give the equilibrium at this temperature in place of the lowest ordering").value_name("K"),
+            real("time", "Go on for this many seconds, for the whole command").value_name("SECONDS"),
+            count_from(1, "rounds", "Go on for this many rounds [default: until it no longer gains, or 30 at a temperature]"),
+        ]
+    }
+}
+
+impl FlagList for nital_nano::MeltSettings {
+    fn flags() -> Vec<Arg> {
+        vec![
+            real(
+                "min_temperature",
+                "The lowest temperature [default: well below the melting point]",
+            )
+            .value_name("K"),
+            real("max_temperature", "The highest temperature [default: well above it]")
+                .value_name("K"),
+            real("time", "Go on for this many seconds, for the whole command")
+                .value_name("SECONDS"),
+            count_from(
+                1,
+                "rounds",
+                "Go on to this many rounds in all [default: until the melting point is sure, or 45 more]",
+            ),
+        ]
     }
 }
 
@@ -531,7 +578,11 @@ mod tests {
         assert_flags_are_fields::<nital_glass::LearnSettings>();
         assert_flags_are_fields::<nital_glass::StudySettings>();
         assert_flags_are_fields::<nital_nano::SearchSettings>();
+        assert_flags_are_fields::<nital_nano::MapSettings>();
+        assert_flags_are_fields::<nital_nano::OrderSettings>();
+        assert_flags_are_fields::<nital_nano::MeltSettings>();
         assert_flags_are_fields::<nital_nano::StudySettings>();
+
         assert_flags_are_fields::<nital_nano::ThermoSettings>();
     }
 }

@@ -3,16 +3,19 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use nital_core::Result;
+use nital_core::{Result, ensure};
 use nital_io::{InputFile, Selection, Trajectory};
 use nital_nano::families::ClusteringSettings;
-use nital_nano::{SearchSettings, StudySettings, SweepSettings, ThermoSettings};
+use nital_nano::{
+    EffortSettings, MapSettings, MeltSettings, OrderSettings, SearchSettings, StudySettings,
+    SweepSettings, ThermoSettings,
+};
 
 use super::arguments::{Directory, load_potential};
 use super::flags::Flags;
 use super::printout::Printout;
 use crate::PotentialInput;
-use crate::runs::nano::{self, MixingSource, SearchInputs};
+use crate::runs::nano::{self, MeltInput, MixingSource, SearchInputs};
 use crate::runs::{Run, RunOptions};
 
 /// What `search`, `sweep` and `study` share.
@@ -26,9 +29,18 @@ pub struct SearchArguments {
     /// Structures to start from, as a multi-frame XYZ file
     #[arg(long, value_name = "FILE")]
     start: Option<PathBuf>,
+    /// Afterwards relax the best isomers of each family with this potential too, such as a NEP, and compare
+    #[arg(long, value_name = "POTENTIAL")]
+    refine_with: Option<String>,
 }
 
 impl SearchArguments {
+    fn refine(&self, effort: &mut EffortSettings) -> Result<()> {
+        effort.refine_with =
+            load_potential(self.refine_with.as_ref())?.map(|input| input.potential);
+        Ok(())
+    }
+
     fn run(
         self,
         options: &RunOptions,
@@ -42,12 +54,9 @@ impl SearchArguments {
     }
 }
 
-/// Clusters from files, and where their results go.
+/// How to read particles, and where their results go.
 #[derive(Args)]
-pub struct ClusterArguments {
-    /// Multi-frame XYZ, or any other format
-    #[arg(required = true)]
-    files: Vec<PathBuf>,
+pub struct ParticleArguments {
     #[command(flatten)]
     directory: Directory,
     /// A built-in potential or a file [default: the one that the file names, or a built-in one for the elements]
@@ -57,13 +66,23 @@ pub struct ClusterArguments {
     input: Flags<Selection>,
 }
 
+#[derive(Args)]
+pub struct ClusterArguments {
+    /// Multi-frame XYZ, or any other format
+    #[arg(required = true)]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    arguments: ParticleArguments,
+}
+
 impl ClusterArguments {
     fn open<'a>(
         &self,
         options: &RunOptions<'a>,
     ) -> Result<(Trajectory, Option<PotentialInput>, RunOptions<'a>)> {
-        let potential = load_potential(self.potential.as_ref())?;
-        Ok((self.input.open(&self.files)?, potential, self.directory.with(options, None)))
+        let ParticleArguments { directory, potential, input } = &self.arguments;
+        let potential = load_potential(potential.as_ref())?;
+        Ok((input.open(&self.files)?, potential, directory.with(options, None)))
     }
 }
 
@@ -87,6 +106,38 @@ pub enum NanoCommand {
         arguments: SearchArguments,
         #[command(flatten)]
         settings: Flags<SweepSettings>,
+    },
+    /// Map the best motif against size and composition
+    Map {
+        /// One or two elements, such as Ag,Cu
+        #[arg(value_name = "A,B")]
+        elements: String,
+        #[command(flatten)]
+        directory: Directory,
+        /// A built-in potential or a file [default: a built-in one for the elements]
+        #[arg(long)]
+        potential: Option<String>,
+        #[command(flatten)]
+        settings: Flags<MapSettings>,
+    },
+    /// Find the best chemical ordering of a particle's shape, or that of the equilibrium at a temperature
+    Order {
+        /// One free particle, in any format
+        file: PathBuf,
+        #[command(flatten)]
+        arguments: ParticleArguments,
+        #[command(flatten)]
+        settings: Flags<OrderSettings>,
+    },
+    /// Find a particle's caloric curve and melting point by parallel tempering; the same command again samples further
+    Melt {
+        /// A formula such as Ag64Cu36, or a file with one structure or with isomers
+        #[arg(value_name = "FORMULA|FILE")]
+        particle: PathBuf,
+        #[command(flatten)]
+        arguments: ParticleArguments,
+        #[command(flatten)]
+        settings: Flags<MeltSettings>,
     },
     /// Fit the mixing energy against the composition, and predict it where it was not searched
     Fit {
@@ -128,26 +179,79 @@ fn elements_of(pair: &str) -> Vec<String> {
 impl NanoCommand {
     /// Whether Ctrl-C should let it put its results in order first.
     pub fn is_search(&self) -> bool {
-        matches!(
+        !matches!(
             self,
-            NanoCommand::Search { .. } | NanoCommand::Sweep { .. } | NanoCommand::Study { .. }
+            NanoCommand::Fit { .. } | NanoCommand::Families { .. } | NanoCommand::Thermo { .. }
         )
     }
 
     pub fn run(self, options: &RunOptions) -> Result<Printout> {
         let run = match self {
-            NanoCommand::Search { formula, arguments, settings: Flags(settings) } => arguments
-                .run(options, |inputs, options| {
+            NanoCommand::Search { formula, arguments, settings: Flags(mut settings) } => {
+                arguments.refine(&mut settings.effort)?;
+                arguments.run(options, |inputs, options| {
                     nano::search(&formula.parse()?, inputs, settings, options)
-                }),
-            NanoCommand::Sweep { pair, arguments, settings: Flags(settings) } => arguments
-                .run(options, |inputs, options| {
+                })
+            }
+            NanoCommand::Sweep { pair, arguments, settings: Flags(mut settings) } => {
+                arguments.refine(&mut settings.effort)?;
+                arguments.run(options, |inputs, options| {
                     nano::sweep(&elements_of(&pair), inputs, settings, options)
-                }),
-            NanoCommand::Study { pair, arguments, settings: Flags(settings) } => arguments
-                .run(options, |inputs, options| {
+                })
+            }
+            NanoCommand::Study { pair, arguments, settings: Flags(mut settings) } => {
+                arguments.refine(&mut settings.sweep.effort)?;
+                arguments.run(options, |inputs, options| {
                     nano::study(&elements_of(&pair), inputs, settings, options)
-                }),
+                })
+            }
+            NanoCommand::Map { elements, directory, potential, settings: Flags(settings) } => {
+                let potential = load_potential(potential.as_ref())?;
+                nano::map(
+                    &elements_of(&elements),
+                    potential.as_ref(),
+                    &settings,
+                    &directory.with(options, None),
+                )
+            }
+            NanoCommand::Order { file, arguments, settings: Flags(settings) } => {
+                let potential = load_potential(arguments.potential.as_ref())?;
+                nano::order(
+                    &arguments.input.open(&[file])?,
+                    potential.as_ref(),
+                    &settings,
+                    &arguments.directory.with(options, None),
+                )
+            }
+            NanoCommand::Melt { particle, arguments, settings: Flags(settings) } => {
+                let potential = load_potential(arguments.potential.as_ref())?;
+                let options = arguments.directory.with(options, None);
+                let formula = particle
+                    .to_str()
+                    .filter(|_| !particle.is_file())
+                    .and_then(|word| word.parse().ok());
+                match formula {
+                    Some(formula) => nano::melt(
+                        MeltInput::Formula(formula),
+                        potential.as_ref(),
+                        &settings,
+                        &options,
+                    ),
+                    None => {
+                        ensure!(
+                            particle.exists(),
+                            "`{}` is neither a file nor a formula such as Ag64Cu36",
+                            particle.display()
+                        );
+                        nano::melt(
+                            MeltInput::Structures(&arguments.input.open(&[particle])?),
+                            potential.as_ref(),
+                            &settings,
+                            &options,
+                        )
+                    }
+                }
+            }
             NanoCommand::Fit { file, directory } => nano::fit(
                 MixingSource::File(InputFile::new(&file)?),
                 &directory.with(options, None),

@@ -5,10 +5,10 @@ use nital_io::{InputFile, InputTable, Trajectory};
 use nital_nano::families::{ClusteringSettings, Families};
 use nital_nano::harmonic::Superposition;
 use nital_nano::{
-    BestSoFar, EffortSettings, Particle, SearchSettings, StudySettings, SweepResult, SweepSettings,
-    ThermoSettings,
+    BestSoFar, EffortSettings, MapSettings, MeltSettings, MeltSource, OrderSettings, Particle,
+    Refinement, SearchSettings, StudySettings, SweepResult, SweepSettings, ThermoSettings,
 };
-use nital_report::nano as report;
+use nital_report::{Report, nano as report};
 
 use crate::inputs::PotentialInput;
 use crate::storage::fingerprint::Content;
@@ -18,6 +18,7 @@ const BEST: &str = "best.xyz";
 const MINIMA: &str = "minima.xyz";
 const MIXING: &str = "mixing.csv";
 const PREDICTIONS: &str = "predictions.csv";
+const REFINED_FILES: [&str; 3] = ["refined.csv", "refined.xyz", "refined_mixing.csv"];
 const FAMILY_FILES: [&str; 2] = ["families.csv", "representatives.xyz"];
 const ISOMER_FILES: [&str; 4] =
     ["probabilities.csv", "isomers.xyz", "isomer_families.csv", "isomer_representatives.xyz"];
@@ -51,7 +52,8 @@ impl SearchInputs<'_> {
             .setting("potential", &potential.potential.name)
             .settings(&effort.method)
             .potential(Some(&potential), None)?;
-        Ok((potential, RunWriter::open(identity, files, options)?))
+        let refined = if effort.refine_with.is_some() { &REFINED_FILES[..] } else { &[] };
+        Ok((potential, RunWriter::open(identity, &[files, refined].concat(), options)?))
     }
 
     fn open_sweep<'a>(
@@ -64,7 +66,7 @@ impl SearchInputs<'_> {
         SweepSettings::check_elements(elements)?;
         let identity = Identity::new(command, options.seed)
             .setting("atoms", settings.atoms)
-            .setting("stride", settings.stride);
+            .setting("stride", settings.chosen_stride());
         self.open(identity, elements, &mut settings.effort, &[MINIMA, MIXING], options)
     }
 }
@@ -108,7 +110,24 @@ pub fn search(
     writer.write_frames(BEST, [&found.best.structure.frame])?;
     writer.write_frames(MINIMA, frames_of(&found.particles))?;
     let report = report::search(&found.search, &found.best.structure, &found.particles);
+    let report = with_refinement(report, found.refinement.as_ref(), &mut writer)?;
     unless_interrupted(writer.finish(&found, report)?, options)
+}
+
+/// Writes the files of a refinement, if there is one, and adds it to the report.
+fn with_refinement(
+    report: Report,
+    refinement: Option<&Refinement>,
+    writer: &mut RunWriter,
+) -> Result<Report> {
+    let Some(refinement) = refinement else { return Ok(report) };
+    let [table, structures, mixing] = REFINED_FILES;
+    writer.write_rows(table, &refinement.isomers)?;
+    writer.write_frames(structures, &refinement.frames)?;
+    if !refinement.mixing.is_empty() {
+        writer.write_rows(mixing, &refinement.mixing)?;
+    }
+    Ok(report.join(report::refinement(refinement)))
 }
 
 fn frames_of(particles: &[Particle]) -> impl Iterator<Item = &Frame> {
@@ -147,7 +166,12 @@ pub fn sweep(
         &mut publish,
     )?;
     write_sweep(&found, &mut writer)?;
-    unless_interrupted(writer.finish(&found, report::sweep(&search, &found.best))?, options)
+    let report = with_refinement(
+        report::sweep(&search, &found.best),
+        found.refinement.as_ref(),
+        &mut writer,
+    )?;
+    unless_interrupted(writer.finish(&found, report)?, options)
 }
 
 /// [`nital_nano::study()`] as a run. The settings of its analysis may change as it resumes, since
@@ -183,7 +207,9 @@ pub fn study(
             .try_for_each(|fit| writer.write_rows(PREDICTIONS, &fit.predictions()))?;
         write_superposition(&analysis.isomers, &mut writer)?;
     }
-    unless_interrupted(writer.finish(&result.summary(), report::study(&result))?, options)
+    let report =
+        with_refinement(report::study(&result), result.sweep.refinement.as_ref(), &mut writer)?;
+    unless_interrupted(writer.finish(&result.summary(), report)?, options)
 }
 
 /// What [`fit`] takes its mixing energies from.
@@ -282,4 +308,141 @@ pub fn thermo(
     let found = nital_nano::thermo(frames, &potential, settings, options.seed, options.progress)?;
     write_superposition(&found, &mut writer)?;
     writer.finish(&found.summary(), report::thermo(&potential, &found, &[]))
+}
+
+/// [`nital_nano::order()`] as a run.
+pub fn order(
+    input: &Trajectory,
+    potential: Option<&PotentialInput>,
+    settings: &OrderSettings,
+    options: &RunOptions,
+) -> Result<Run> {
+    settings.check()?;
+    let frame = input.single(options.progress)?;
+    let symbols = settings.formula_for(&frame)?.symbols;
+    let potential = potential_for(potential, Some(&frame), &symbols, options)?;
+    // It does not resume, and so its budget is a part of what it is.
+    let identity = Identity::new("nano order", options.seed)
+        .atoms(Some(input))
+        .settings(input.selection())
+        .settings(settings)
+        .setting("potential", &potential.potential.name)
+        .potential(Some(&potential), None)?;
+    let [by_depth, by_kind] = ["depths.csv", "sites.csv"];
+    let mut writer = RunWriter::open(identity, &[BEST, by_depth, by_kind], options)?;
+    let found =
+        nital_nano::order(&frame, &potential.potential, settings, options.seed, options.progress)?;
+    let profile = &found.profile;
+    writer.write_frames(BEST, [&found.particle.frame])?;
+    writer.write_columns(by_depth, &profile.table("depth", &profile.by_depth))?;
+    writer.write_columns(by_kind, &profile.table("site", &profile.by_kind))?;
+    unless_interrupted(writer.finish(&found, report::order(&potential.potential, &found))?, options)
+}
+
+/// The given one, or else the one that a frame names, or else a built-in one for the elements.
+fn potential_for(
+    given: Option<&PotentialInput>,
+    frame: Option<&Frame>,
+    symbols: &[String],
+    options: &RunOptions,
+) -> Result<PotentialInput> {
+    let is_covered = |frame: &&Frame| {
+        frame.elements().is_ok_and(|(own, _)| symbols.iter().all(|symbol| own.contains(symbol)))
+    };
+    let naming = frame
+        .filter(|frame| given.is_none() && frame.info("potential").is_some())
+        .filter(is_covered);
+    let named = naming
+        .map(|frame| nital_nano::default_potential(std::slice::from_ref(frame)))
+        .transpose()?;
+    PotentialInput::or_builtin(
+        given.or(named.map(PotentialInput::from).as_ref()),
+        symbols,
+        "Gupta",
+        options.progress,
+    )
+}
+
+/// What [`melt`] takes its particle from.
+pub enum MeltInput<'a> {
+    Formula(Formula),
+    Structures(&'a Trajectory),
+}
+
+/// [`nital_nano::melt()`] as a run. The same call again samples further.
+pub fn melt(
+    input: MeltInput,
+    potential: Option<&PotentialInput>,
+    settings: &MeltSettings,
+    options: &RunOptions,
+) -> Result<Run> {
+    settings.check()?;
+    let identity = Identity::new("nano melt", options.seed);
+    let (source, identity) = match input {
+        MeltInput::Formula(formula) => (MeltSource::Formula(formula), identity),
+        MeltInput::Structures(input) => (
+            MeltSource::Structures(input.collect(options.progress)?),
+            identity.atoms(Some(input)).settings(input.selection()),
+        ),
+    };
+    let formula = source.formula()?;
+    let first = if let MeltSource::Structures(frames) = &source { frames.first() } else { None };
+    let potential = potential_for(potential, first, &formula.symbols, options)?;
+    let identity = identity
+        .setting("formula", &formula)
+        .setting("min_temperature", settings.min_temperature)
+        .setting("max_temperature", settings.max_temperature)
+        .setting("potential", &potential.potential.name)
+        .potential(Some(&potential), None)?;
+    let caloric = "caloric.csv";
+    let [probabilities, isomers, table, representatives] = ISOMER_FILES;
+    let mut writer = RunWriter::open(
+        identity,
+        &[caloric, probabilities, isomers, table, representatives],
+        options,
+    )?;
+    let state = writer.state()?;
+    let found = nital_nano::melt(
+        &source,
+        &potential.potential,
+        settings,
+        options.seed,
+        &options.runner(Some(&*state)),
+    )?;
+    writer.write_rows(caloric, &found.curves.caloric)?;
+    writer.write_columns(probabilities, &found.probability_table())?;
+    writer.write_frames(isomers, frames_of(&found.isomers))?;
+    write_families([table, representatives], &found.isomers, &found.families, &mut writer)?;
+    unless_interrupted(writer.finish(&found, report::melt(&potential.potential, &found))?, options)
+}
+
+/// [`nital_nano::map()`] as a run. The same call with a larger budget searches further.
+pub fn map(
+    elements: &[String],
+    potential: Option<&PotentialInput>,
+    settings: &MapSettings,
+    options: &RunOptions,
+) -> Result<Run> {
+    settings.check()?;
+    MapSettings::check_elements(elements)?;
+    let potential = potential_for(potential, None, elements, options)?;
+    let identity = Identity::new("nano map", options.seed)
+        .setting("elements", elements)
+        .setting("sizes", &settings.sizes)
+        .setting("compositions", settings.compositions)
+        .setting("potential", &potential.potential.name)
+        .potential(Some(&potential), None)?;
+    let table = "map.csv";
+    let mut writer = RunWriter::open(identity, &[table, MINIMA], options)?;
+    let state = writer.state()?;
+    let found = nital_nano::map(
+        elements,
+        &potential.potential,
+        settings,
+        options.seed,
+        &options.runner(Some(&*state)),
+    )?;
+    writer.write_rows(table, &found.rows)?;
+    writer.write_frames(MINIMA, frames_of(&found.particles))?;
+    unless_interrupted(writer.finish(&found, report::map(&potential.potential, &found))?, options)
 }

@@ -29,8 +29,6 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    pub const MAX_ATOMS: usize = 1500;
-
     pub fn new(system: &EmbeddedAtoms) -> Self {
         let kernel = match &*system.form {
             Form::Gupta(gupta) => AnyKernel::Gupta(Kernel::new(system, gupta.clone())),

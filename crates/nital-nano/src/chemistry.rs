@@ -5,8 +5,8 @@ use nital_core::random::Random;
 use nital_sim::Surroundings;
 use rand::RngExt;
 
-use super::walker::{Walker, draw, noisy_order};
 use crate::bonds::Bonds;
+use crate::walker::{Walker, draw, noisy_order};
 
 /// For each atom and element, an estimate of the energy of making that atom that element.
 pub struct Substitutions {
@@ -16,18 +16,20 @@ pub struct Substitutions {
 
 impl Substitutions {
     pub fn estimate(walker: &Walker, positions: &[Vector], bonds: &Bonds) -> Self {
+        Substitutions::of_kinds(walker, positions, &walker.system.kinds, bonds)
+    }
+
+    /// The same for atoms in any order of element.
+    pub fn of_kinds(walker: &Walker, positions: &[Vector], kinds: &[usize], bonds: &Bonds) -> Self {
         let Walker { system, scales, .. } = *walker;
-        let surroundings = Surroundings {
-            positions,
-            kinds: &system.kinds,
-            bonded: &|atom| bonds.list(atom),
-            scales,
-        };
+        let surroundings =
+            Surroundings { positions, kinds, bonded: &|atom| bonds.list(atom), scales };
         let costs = system.potential.force_field().substitution_estimates(&surroundings);
         Substitutions { costs, elements: scales.lengths.len() }
     }
 
-    fn candidates(
+    /// The atoms of one element, each with the cost of making it another.
+    pub fn candidates(
         &self,
         kinds: &[usize],
         from: usize,
@@ -39,9 +41,13 @@ impl Substitutions {
     }
 
     /// Two atoms of different elements, the likelier the better their exchange looks.
-    pub fn draw_exchange(&self, walker: &Walker, random: &mut Random) -> Option<(usize, usize)> {
-        let kinds = &walker.system.kinds;
-        let mut present = kinds.clone();
+    pub fn draw_exchange(
+        &self,
+        walker: &Walker,
+        kinds: &[usize],
+        random: &mut Random,
+    ) -> Option<(usize, usize)> {
+        let mut present = walker.system.kinds.clone();
         present.dedup();
         let first = present.swap_remove(random.random_range(0..present.len()));
         let second = *present.get(random.random_range(0..present.len().max(1)))?;

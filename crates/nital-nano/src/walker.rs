@@ -11,12 +11,56 @@ use nital_sim::Scales;
 
 /// Steps between the kicks of the thermostat.
 const KICK_EVERY: usize = 10;
+/// The share of its height above the best energy to which a rough result is known.
+const ROUGH: f64 = 0.003;
+/// A minimiser's first guess of the inverse curvature, in units of the bulk's.
+const COMPLIANCE: f64 = 0.7;
 
 /// A local minimum. Atoms are in order of element, so exchanging two swaps their positions.
 #[derive(Clone)]
 pub struct State {
     pub positions: Vec<Vector>,
     pub energy: f64,
+}
+
+/// A local minimum whose sites keep their order, whichever element is on them.
+#[derive(Clone)]
+pub struct Arrangement {
+    pub positions: Vec<Vector>,
+    pub kinds: Vec<usize>,
+    pub energy: f64,
+}
+
+fn in_order_of_element(kinds: &[usize]) -> Vec<usize> {
+    let mut sites: Vec<usize> = (0..kinds.len()).collect();
+    sites.sort_by_key(|&site| kinds[site]);
+    sites
+}
+
+impl Arrangement {
+    pub fn state(&self) -> State {
+        let rows = in_order_of_element(&self.kinds);
+        State {
+            positions: rows.iter().map(|&site| self.positions[site]).collect(),
+            energy: self.energy,
+        }
+    }
+
+    pub fn bonds(&self, scales: &Scales) -> Bonds {
+        Bonds::new(&self.positions, &self.kinds, &scales.lengths)
+    }
+}
+
+/// The elements of so many atoms of each, in order.
+pub fn kinds_of(counts: &[usize]) -> Vec<usize> {
+    counts.iter().enumerate().flat_map(|(kind, &count)| std::iter::repeat_n(kind, count)).collect()
+}
+
+/// The atoms of each of so many elements.
+pub fn counts_of(kinds: &[usize], elements: usize) -> Vec<usize> {
+    let mut counts = vec![0; elements];
+    kinds.iter().for_each(|&kind| counts[kind] += 1);
+    counts
 }
 
 #[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
@@ -37,6 +81,10 @@ pub struct Walker<'a> {
     pub system: &'a System,
     pub scales: &'a Scales,
     pub effort: Effort,
+    /// A minimisation or a heating gives up once this says so.
+    pub stop: &'a (dyn Fn() -> bool + Sync),
+    /// Far above this energy, a minimisation ends once its rough result is clear.
+    pub best_energy: f64,
     calculator: Box<dyn Calculator>,
     minimizer: Minimizer,
 }
@@ -54,11 +102,13 @@ pub struct Heating<'a> {
 
 impl<'a> Walker<'a> {
     pub fn new(system: &'a System, scales: &'a Scales) -> Self {
-        let minimizer = Minimizer::default().with_compliance(0.7 / scales.stiffness);
+        let minimizer = Minimizer::default().with_compliance(COMPLIANCE / scales.stiffness);
         Walker {
             system,
             scales,
             effort: Effort::default(),
+            stop: &|| false,
+            best_energy: f64::INFINITY,
             calculator: system.calculator(Precision::Mixed),
             minimizer,
         }
@@ -82,22 +132,38 @@ impl<'a> Walker<'a> {
         self.system.kinds.first() != self.system.kinds.last()
     }
 
+    /// Those of a minimisation. The energy that remains is then about a thousandth of a bond's.
+    pub fn limits(&self) -> Limits {
+        Limits {
+            force: 4e-3 * (self.scales.bond_energy() * self.scales.stiffness).sqrt(),
+            evaluations: 600.max(self.system.len() / 5),
+            step: 0.15 * self.scales.lengths[0],
+        }
+    }
+
+    pub fn compliance(&self) -> f64 {
+        COMPLIANCE / self.scales.stiffness
+    }
+
+    /// A smaller difference of two energies may come from their rounding and convergence.
+    pub fn least_gain(&self) -> f64 {
+        self.scales.bond_energy() * 1e-3 * (self.system.len() as f64 / 100.0).max(1.0).sqrt()
+    }
+
     /// The nearest minimum, unless it is clear on the way that it lies above `ceiling`.
     pub fn minimize(&mut self, mut positions: Vec<Vector>, ceiling: f64) -> Result<Option<State>> {
-        let (stiffness, unit) = (self.scales.stiffness, self.scales.bond_energy());
-        // The energy that remains is then about a thousandth of a bond's.
-        let limits = Limits {
-            force: 4e-3 * (unit * stiffness).sqrt(),
-            evaluations: 600,
-            step: 0.15 * self.scales.lengths[0],
-        };
+        let stiffness = self.scales.stiffness;
+        let limits = self.limits();
         let mut calls = 0;
+        let mut is_rough = false;
+        let Walker { stop, best_energy, .. } = *self;
         let hopeless = |energy: f64, forces: &[Vector]| {
             calls += 1;
             // What is left to gain, were it all in modes a sixteenth as stiff as the bulk.
-            calls > 2
-                && energy > ceiling
-                && energy - 8.0 * dot(forces, forces) / stiffness > ceiling
+            let left = || 8.0 * dot(forces, forces) / stiffness;
+            is_rough =
+                energy > best_energy && energy < ceiling && left() < ROUGH * (energy - best_energy);
+            is_rough || calls > 2 && energy > ceiling && energy - left() > ceiling || stop()
         };
         let attempt = self.minimizer.minimize_unless(
             &mut Atoms { calculator: &mut *self.calculator, cell: None },
@@ -106,7 +172,24 @@ impl<'a> Walker<'a> {
             hopeless,
         )?;
         self.effort += Effort { evaluations: attempt.evaluations as u64, steps: 1 };
-        Ok((attempt.end == End::Converged).then_some(State { positions, energy: attempt.energy }))
+        Ok((is_rough || attempt.end == End::Converged)
+            .then_some(State { positions, energy: attempt.energy }))
+    }
+
+    /// Relaxes atoms with these elements, of which the system has as many.
+    pub fn relax(
+        &mut self,
+        positions: &[Vector],
+        kinds: &[usize],
+        ceiling: f64,
+    ) -> Result<Option<Arrangement>> {
+        let rows = in_order_of_element(kinds);
+        let state = self.minimize(rows.iter().map(|&site| positions[site]).collect(), ceiling)?;
+        Ok(state.map(|State { positions: sorted, energy }| {
+            let mut positions = sorted.clone();
+            rows.iter().zip(sorted).for_each(|(&site, position)| positions[site] = position);
+            Arrangement { positions, kinds: kinds.to_vec(), energy }
+        }))
     }
 
     pub fn heat(
@@ -119,7 +202,7 @@ impl<'a> Walker<'a> {
             (heating.timestep / self.scales.stiffness.sqrt(), positions.to_vec());
         let mut velocities = vec![Vector::zeros(); positions.len()];
         let fastest = 0.2 * self.scales.lengths[0] / timestep;
-        for step in 0..heating.steps {
+        for step in (0..heating.steps).take_while(|_| !(self.stop)()) {
             if step % KICK_EVERY == 0 {
                 let [first, last] = heating.energies;
                 // From a minimum, half of the first kick goes into potential energy.
