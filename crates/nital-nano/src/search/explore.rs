@@ -14,6 +14,7 @@ use super::moves::{Move, Survey, TIMESTEP};
 use super::pool::{Entry, Pool};
 use super::round::{Finds, Round};
 use super::seeds;
+use super::units::Pass;
 use crate::bonds::Bonds;
 use crate::chemistry::decorate;
 use crate::sites::regrow;
@@ -26,6 +27,13 @@ use nital_sim::Scales;
 const WALK_HEAT: f64 = 0.08;
 const NICHE_HEAT: f64 = 1.0;
 const CARRY_WINDOW: f64 = 2.0;
+/// The last two while a sweep fills in its compositions.
+const FILL_HEAT: f64 = 0.5;
+const FILL_WINDOW: f64 = 0.3;
+/// A neighbour from which a composition is filled in is at most so many away.
+const FILL_REACH: f64 = 5.0;
+/// The share of its patience that a walk has from a minimum that is known already.
+const KNOWN_PATIENCE: f64 = 0.4;
 
 pub struct Explorer<'a> {
     round: &'a Round,
@@ -106,7 +114,7 @@ impl<'a> Explorer<'a> {
         while idle
             < patience
                 / (1.0 + ((lowest - self.pool(composition).best_energy()) / (5.0 * unit)).powi(2))
-                    .min(4.0)
+                    .min(5.0)
             && !self.is_over()
         {
             idle += 1.0;
@@ -167,18 +175,22 @@ impl<'a> Explorer<'a> {
 
     /// Hands a good structure on from composition to composition in both directions.
     fn carry(&mut self, origin: usize, start: &State) -> Result<()> {
-        for direction in [-1, 1] {
+        let pass = self.round.pass.0;
+        let stride = self.round.stride(pass) as isize;
+        let window =
+            if pass == Pass::Fill { FILL_WINDOW } else { CARRY_WINDOW } * self.scales.bond_energy();
+        let patience = if pass == Pass::Coarse { 15.0 } else { 10.0 };
+        for direction in [-stride, stride] {
             let (mut at, mut state) = (origin, start.clone());
             while let Some(next) =
                 at.checked_add_signed(direction).filter(|&next| next < self.systems.len())
             {
-                let is_good = state.energy
-                    < self.pool(at).best_energy() + CARRY_WINDOW * self.scales.bond_energy();
+                let is_good = state.energy < self.pool(at).best_energy() + window;
                 if !is_good || self.pool(next).0.is_empty() || self.is_over() {
                     break;
                 }
                 let Some(changed) = self.transmute(&state.positions, at, next)? else { break };
-                let Some(found) = self.walk(next, changed, 10.0)? else { break };
+                let Some(found) = self.walk(next, changed, patience)? else { break };
                 (at, state) = (next, found);
             }
         }
@@ -194,7 +206,7 @@ impl<'a> Explorer<'a> {
         let (use_motifs, pick) = (self.round.use_motifs, self.random.random_range(0..100));
         let (count, exponent, unit) =
             (self.systems[composition].len(), self.scales.exponent, self.scales.bond_energy());
-        if count >= 10 && pick >= if use_motifs { 70 } else { 12 } {
+        if count >= 10 && pick >= if use_motifs { 80 } else { 12 } {
             return self.symmetric(composition);
         }
         self.with_walker(composition, |walker, random| {
@@ -301,12 +313,14 @@ impl<'a> Explorer<'a> {
     }
 
     fn import(&mut self, composition: usize) -> Result<Option<State>> {
+        let stride = self.round.stride(self.round.pass.0);
         let distance =
-            1 + walker::ceiling(0.0, self.systems.len() as f64 / 25.0, &mut self.random) as isize;
+            1 + walker::ceiling(0.0, self.systems.len() as f64 / 25.0, &mut self.random) as usize;
+        let distance = distance.next_multiple_of(stride) as isize;
         let source = match self.random.random_range(0..10) {
             // A geometry that suits one end of the range often suits the other.
             0 => Some(self.systems.len() - 1 - composition),
-            1 => Some(self.random.random_range(0..self.systems.len())),
+            1 => Some(self.random.random_range(0..self.systems.len()) / stride * stride),
             2..6 => composition.checked_add_signed(distance),
             _ => composition.checked_add_signed(-distance),
         };
@@ -319,21 +333,58 @@ impl<'a> Explorer<'a> {
         }
     }
 
-    pub fn run(mut self, composition: usize, evaluations: u64) -> Result<Finds> {
+    /// One of the best structures of a near composition, or this one's best again.
+    fn fill(&mut self, composition: usize) -> Result<Option<State>> {
+        let distance = 1 + (self.random.random::<f64>().powi(2) * FILL_REACH) as isize;
+        let source =
+            composition.checked_add_signed(if self.random.random() { distance } else { -distance });
+        let Some(source) =
+            source.filter(|&source| source < self.systems.len() && self.random.random_bool(0.75))
+        else {
+            let positions = self.pool(composition).0[0].positions();
+            return self
+                .with_walker(composition, |walker, _| walker.minimize(positions, f64::INFINITY));
+        };
+        let elites: Vec<&Entry> =
+            self.pools.get(&source).unwrap_or(&self.round.pools[source]).elites().collect();
+        let heat = FILL_HEAT * self.scales.bond_energy();
+        let chosen = walker::draw(
+            elites.iter().map(|entry| entry.energy).enumerate(),
+            heat,
+            &mut self.random,
+        );
+        let Some(positions) = chosen.map(|index| elites[index].positions()) else {
+            return Ok(None);
+        };
+        self.transmute(&positions, source, composition)
+    }
+
+    pub fn run(mut self, composition: usize) -> Result<Finds> {
+        let pass = self.round.pass.0;
         let patience = 12.0 + self.systems[composition].len() as f64 / 5.0;
         // Fresh seeds matter most while the pools are young.
-        let fresh_share = 0.15 + 0.6 / (1.0 + self.round.number as f64 / 3.0);
+        let fresh_share = 0.15 + 0.6 / (1.0 + self.round.age() as f64 / 3.0);
         while self.pool(composition).0.is_empty() && self.spent.steps < 1000
-            || (self.spent.evaluations < evaluations && !self.is_over())
+            || (self.spent.evaluations < pass.evaluations() && !self.is_over())
         {
             let start = match self.random.random::<f64>() {
+                _ if pass == Pass::Fill => self.fill(composition)?,
                 pick if pick < fresh_share => self.fresh(composition)?,
                 _ if self.random.random_bool(0.35) => self.import(composition)?,
                 _ => self.revisit(composition)?,
             };
-            if let Some(found) =
-                start.map(|start| self.walk(composition, start, patience)).transpose()?.flatten()
-            {
+            let Some(start) = start else { continue };
+            let is_known = self
+                .pool(composition)
+                .0
+                .iter()
+                .any(|entry| (entry.energy - start.energy).abs() < entry.uncertainty());
+            let found = self.walk(
+                composition,
+                start,
+                patience * if is_known { KNOWN_PATIENCE } else { 1.0 },
+            )?;
+            if let Some(found) = found.filter(|_| pass != Pass::Seed) {
                 self.carry(composition, &found)?;
             }
         }

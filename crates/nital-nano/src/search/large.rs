@@ -143,9 +143,9 @@ impl<'a> Builder<'a> {
 
     /// Mostly one that has given low energies, and has been tried little.
     fn choose_packing(&mut self, turn: usize) -> Packing {
-        if self.round.number < OPENING {
+        if self.round.age() < OPENING {
             return Packing::ALL
-                [(turn + self.round.number as usize + self.composition) % Packing::ALL.len()];
+                [(turn + self.round.age() as usize + self.composition) % Packing::ALL.len()];
         }
         let heat = CHOICE_HEAT * self.scale();
         let scores = Packing::ALL.map(|packing| {
@@ -284,7 +284,7 @@ impl<'a> Builder<'a> {
 
     /// `turn` is its number among the units of its composition.
     pub fn run(mut self, turn: usize) -> Result<Finds> {
-        let actions = if self.round.number == 0 { 1 } else { ACTIONS };
+        let actions = if self.round.age() == 0 { 1 } else { ACTIONS };
         for action in 0..actions {
             if (self.walker.stop)()
                 || self.walker.effort.steps >= self.round.steps_each && action > 0
@@ -301,7 +301,7 @@ impl<'a> Builder<'a> {
                     });
                 let is_close = found.energy < self.pool.best_energy() + 0.1 * self.scale();
                 self.record(&found);
-                if is_new && is_close && self.round.number >= OPENING {
+                if is_new && is_close && self.round.age() >= OPENING {
                     next = ordering::polish(&found, &mut self.walker, true, &mut self.random)?;
                 }
             }

@@ -26,10 +26,13 @@ pub(crate) use results::time_to_relax;
 pub use results::{Best, Haste};
 pub use round::Round;
 pub(crate) use units::BUILT;
+use units::Pass;
 
 /// Seconds between checkpoints, at the least.
 const CHECKPOINT: f64 = 5.0;
 const FIRST_CHECKPOINT: f64 = 1.0;
+/// After this share of its time, a long sweep only fills in its compositions.
+const CLOSING: f64 = 0.7;
 /// The most atoms, and the most of a search that only walks.
 const MAX_ATOMS: usize = 10_000;
 pub(crate) const MAX_WALKED: usize = 1500;
@@ -79,6 +82,15 @@ pub struct Budget {
     pub energy: Option<f64>,
 }
 
+/// What a search has after so many rounds.
+struct State {
+    rounds: usize,
+    pools: Vec<Pool>,
+    efforts: Vec<Effort>,
+    walkers: Vec<[Vec<Entry>; 3]>,
+    samples: Vec<large::Samples>,
+}
+
 pub struct Search {
     round: Round,
     /// The name of its checkpoint.
@@ -121,6 +133,7 @@ impl Search {
                 interval: settings.interval,
             },
             number: 0,
+            pass: (Pass::Whole, 0),
             pools: vec![Pool::default(); size],
             efforts: vec![Effort::default(); size],
             walkers: vec![Default::default(); size],
@@ -292,14 +305,64 @@ impl Search {
             || budget.energy.is_some_and(reached)
     }
 
-    fn save(&self, runner: &Runner) -> Result<()> {
+    fn state(&self) -> State {
+        let Round { pools, efforts, walkers, samples, .. } = &self.round;
+        State {
+            rounds: self.history.len(),
+            pools: pools.clone(),
+            efforts: efforts.clone(),
+            walkers: walkers.clone(),
+            samples: samples.clone(),
+        }
+    }
+
+    fn save(&self, state: &State, runner: &Runner) -> Result<()> {
         if self.round.atoms() > units::WALKED {
-            runner.save(&format!("{}_samples", self.name), &self.round.samples)?;
+            runner.save(&format!("{}_samples", self.name), &state.samples)?;
         }
         runner.save(
             &self.name,
-            &(&self.history, &self.round.pools, &self.round.efforts, &self.round.walkers),
+            &(&self.history[..state.rounds], &state.pools, &state.efforts, &state.walkers),
         )
+    }
+
+    /// Runs one pass, and merges its finds.
+    fn run_pass(&mut self, budget: &Budget, runner: &Runner) -> Result<()> {
+        let units = self.round.units(self.round.pass.0);
+        self.round.deadline = budget.deadline;
+        self.round.steps_each = budget.steps.map_or(u64::MAX, |steps| {
+            steps.saturating_sub(self.steps()).div_ceil(units.len() as u64)
+        });
+        for (&unit, finds) in units.iter().zip(runner.map(&self.round, &units, |_| None)?) {
+            self.round.merge(unit, finds.map_err(nital_core::Error::Invalid)?);
+        }
+        self.round.pools.iter_mut().for_each(|pool| pool.prune(self.round.retention));
+        if self.round.pools.iter().any(|pool| pool.0.is_empty()) {
+            runner.progress.check()?;
+            return Err(invalid!("no start relaxes to a minimum with this potential"));
+        }
+        Ok(())
+    }
+
+    /// From the time `closing` on, it leaves out the coarse passes.
+    fn run_round(
+        &mut self,
+        budget: &Budget,
+        closing: Option<SystemTime>,
+        runner: &Runner,
+    ) -> Result<()> {
+        for (place, pass) in (0..).zip(self.round.passes()) {
+            let is_closing = closing.is_some_and(|closing| SystemTime::now() >= closing);
+            if !(pass == Pass::Coarse && is_closing
+                || place > 0 && runner.progress.check().is_err())
+            {
+                self.round.pass = (pass, place);
+                self.run_pass(budget, runner)?;
+            }
+        }
+        self.history.push(self.round.pools.iter().map(Pool::best_energy).collect());
+        self.round.number += 1;
+        Ok(())
     }
 
     /// Runs whole rounds, at least until every composition has a structure. `checkpoint` is called
@@ -310,47 +373,38 @@ impl Search {
         runner: &Runner,
         mut checkpoint: impl FnMut(&Search) -> Result<()>,
     ) -> Result<()> {
-        let (units, mut next_checkpoint) =
-            (self.round.units(), Instant::now() + Duration::from_secs_f64(FIRST_CHECKPOINT));
+        let mut next_checkpoint = Instant::now() + Duration::from_secs_f64(FIRST_CHECKPOINT);
+        let begun = SystemTime::now();
+        let closing = budget.deadline.map(|deadline| {
+            begun + deadline.duration_since(begun).unwrap_or_default().mul_f64(CLOSING)
+        });
         let rounds_left = budget
             .rounds
             .filter(|_| budget.deadline.is_none())
             .map_or(0, |rounds| rounds.saturating_sub(self.round.number));
-        runner.progress.stage("Searching", rounds_left * units.len() as u64);
+        let units: usize = self
+            .round
+            .passes()
+            .into_iter()
+            .filter(|&pass| pass != Pass::Seed)
+            .map(|pass| self.round.units(pass).len())
+            .sum();
+        runner.progress.stage("Searching", rounds_left.saturating_mul(units as u64));
         while self.history.is_empty() || !self.is_spent(budget) {
-            self.round.deadline = budget.deadline;
-            self.round.steps_each = budget.steps.map_or(u64::MAX, |steps| {
-                steps.saturating_sub(self.steps()).div_ceil(units.len() as u64)
-            });
-            let results = runner
-                .map(&self.round, &units, |_| None)
-                .or_else(|error| self.save(runner).and(Err(error)))?;
             // The finds of a round that was cut short are kept, but a resumed run repeats it.
-            let interrupted = runner.progress.check().is_err();
-            if interrupted {
-                self.save(runner)?;
-            }
-            for (&unit, finds) in units.iter().zip(results) {
-                self.round.merge(unit, finds.map_err(nital_core::Error::Invalid)?);
-            }
-            self.round.pools.iter_mut().for_each(|pool| pool.prune(self.round.retention));
-            if self.round.pools.iter().any(|pool| pool.0.is_empty()) {
-                runner.progress.check()?;
-                return Err(invalid!("no start relaxes to a minimum with this potential"));
-            }
-            self.history.push(self.round.pools.iter().map(Pool::best_energy).collect());
-            self.round.number += 1;
-            if interrupted {
-                return Ok(());
+            let before = self.state();
+            let outcome = self.run_round(budget, closing, runner);
+            if outcome.is_err() || runner.progress.check().is_err() {
+                return self.save(&before, runner).and(outcome);
             } else if Instant::now() >= next_checkpoint && !self.is_spent(budget) {
                 let start = Instant::now();
-                self.save(runner)?;
+                self.save(&self.state(), runner)?;
                 checkpoint(self)?;
                 next_checkpoint =
                     Instant::now() + Duration::from_secs_f64(CHECKPOINT).max(20 * start.elapsed());
             }
         }
-        self.save(runner)
+        self.save(&self.state(), runner)
     }
 }
 

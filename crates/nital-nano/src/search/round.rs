@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::large::Samples;
 use super::lattice::{Lattice, Packing};
 use super::pool::{Entry, Pool, Retention};
+use super::units::Pass;
 use crate::walker::{Effort, kinds_of};
 
 /// The whole state of a search between two rounds.
@@ -25,6 +26,8 @@ pub struct Round {
     pub retention: Retention,
     /// Rounds finished so far.
     pub number: u64,
+    /// The part of this round that is under way, and its place in it.
+    pub pass: (Pass, u64),
     pub pools: Vec<Pool>,
     pub efforts: Vec<Effort>,
     /// In the paper's protocol: the walkers of each run of each composition.

@@ -85,15 +85,49 @@ pub fn icosahedral(reach: i32) -> Vec<Vector> {
     sites
 }
 
-/// A compact cut of `count` atoms from an fcc, twinned, decahedral or icosahedral packing.
+/// Two to four icosahedra about the origin, whose centres are a few bonds apart along shared fivefold axes. Each
+/// is the first one's mirror image, and keeps the sites that are nearest to it.
+fn joined_icosahedra(reach: i32, random: &mut Random) -> Vec<Vector> {
+    let first = icosahedral(reach);
+    let mut centers = vec![Vector::zeros()];
+    let count = random.random_range(2..=4);
+    let apart = f64::from([1, 2, 2, 3][random.random_range(0..4)]);
+    for corner in &icosahedral(1)[1..] {
+        if centers.len() < count
+            && centers[1..].iter().all(|center| center.normalize().dot(corner) > 0.3)
+        {
+            centers.push(corner * apart);
+        }
+    }
+    let mut sites: Vec<Vector> = Vec::new();
+    for center in &centers {
+        let axis = center.try_normalize(0.1).unwrap_or_default();
+        let is_own = |site: &Vector| {
+            centers.iter().all(|other| (site - center).norm() < (site - other).norm() + 0.25)
+        };
+        let known = sites.len();
+        for site in
+            first.iter().map(|site| site + center - axis * (2.0 * site.dot(&axis))).filter(is_own)
+        {
+            if sites[..known].iter().all(|other| (other - site).norm_squared() > 0.5) {
+                sites.push(site);
+            }
+        }
+    }
+    let middle = centers.iter().sum::<Vector>() / centers.len() as f64;
+    sites.iter().map(|site| site - middle).collect()
+}
+
+/// A compact cut of `count` atoms from an fcc, twinned, decahedral, icosahedral or polyicosahedral packing.
 pub fn cut(count: usize, exponent: f64, random: &mut Random) -> Vec<Vector> {
     let reach = (0.7 * (count as f64).cbrt()) as i32 + 3;
-    let (mut sites, offset) = match random.random_range(0..10) {
+    let (mut sites, offset) = match random.random_range(0..14) {
         0 => (stacked(reach, &[]), 1.0),
         1 => (stacked(reach, &[0]), 1.0),
         2 => (stacked(reach, &[random.random_range(-2..=0), random.random_range(1..=2)]), 1.0),
         3..=5 => (decahedral(reach), 1.0),
-        _ => (icosahedral(reach + 1), 1.5),
+        6..=9 => (icosahedral(reach + 1), 1.5),
+        _ => (joined_icosahedra(reach - 1, random), 0.7),
     };
     let center = in_ball(random) * offset;
     sites.sort_unstable_by(|a, b| {

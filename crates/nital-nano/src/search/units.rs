@@ -3,28 +3,77 @@
 use nital_core::campaign::Work;
 use nital_core::{Progress, Result, random};
 
+use serde::{Deserialize, Serialize};
+
 use super::explore::Explorer;
 use super::large::Builder;
 use super::paper;
 use super::round::{Finds, Round};
 use crate::walker::Walker;
 
-/// A unit's share of a round: force calls by default, and steps in the paper's protocol.
-const EVALUATIONS: u64 = 8_000;
+/// A unit's share of a round in the paper's protocol.
 pub const PAPER_STEPS: u64 = 50;
 /// Up to the first number of atoms all units walk, and beyond the second all build on lattices. Between, they take turns.
 pub const WALKED: usize = 200;
 pub const BUILT: usize = 450;
 
+/// The compositions on which a long sweep explores, and its passes over those in a round.
+const ANCHORS: usize = 20;
+const COARSE_PASSES: usize = 6;
+
+/// A part of a round, after which the finds are merged. Neighbouring compositions mostly share their motifs. So a
+/// long sweep looks for those on a few, and then fills in the rest.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Pass {
+    /// The whole round of any other search.
+    Whole,
+    /// A first structure for each composition.
+    Seed,
+    Coarse,
+    Fill,
+}
+
+impl Pass {
+    /// The force calls of one unit.
+    pub fn evaluations(self) -> u64 {
+        match self {
+            Pass::Whole => 8000,
+            Pass::Seed => 500,
+            Pass::Coarse => 6000,
+            Pass::Fill => 1500,
+        }
+    }
+}
+
 impl Round {
+    pub fn passes(&self) -> Vec<Pass> {
+        if self.paper || self.atoms() > BUILT || self.compositions.len() < 2 * ANCHORS {
+            return vec![Pass::Whole];
+        }
+        let first = (self.number == 0).then_some(Pass::Seed);
+        first.into_iter().chain([Pass::Coarse; COARSE_PASSES]).chain([Pass::Fill]).collect()
+    }
+
+    /// From one composition that a pass works on to the next.
+    pub fn stride(&self, pass: Pass) -> usize {
+        if pass == Pass::Coarse { self.compositions.len() / ANCHORS } else { 1 }
+    }
+
+    /// The passes so far, or about that.
+    pub fn age(&self) -> u64 {
+        self.number * self.passes().len() as u64 + self.pass.1
+    }
+
     fn builds(&self, composition: usize, index: usize) -> bool {
-        let takes_turn =
-            (self.number as usize + composition + index).is_multiple_of(2) || self.number == 0;
+        let takes_turn = match self.pass.0 {
+            Pass::Fill => false,
+            _ => self.age() == 0 || (self.age() as usize + composition + index).is_multiple_of(2),
+        };
         self.use_motifs && (self.atoms() > BUILT || self.atoms() > WALKED && takes_turn)
     }
 
     /// Each unit's composition, and its number within that.
-    pub fn units(&self) -> Vec<(usize, usize)> {
+    pub fn units(&self, pass: Pass) -> Vec<(usize, usize)> {
         let each = |counts: &[usize]| match self.paper {
             true => paper::RUNS.len(),
             // One poor pure end would tilt the whole mixing curve.
@@ -37,7 +86,10 @@ impl Round {
         let of = |(composition, counts): (usize, &Vec<usize>)| {
             (0..each(counts)).map(move |index| (composition, index))
         };
-        self.compositions.iter().enumerate().flat_map(of).collect()
+        let is_due = |&(composition, counts): &(usize, &Vec<usize>)| {
+            composition.is_multiple_of(self.stride(pass)) || counts.contains(&0)
+        };
+        self.compositions.iter().enumerate().filter(is_due).flat_map(of).collect()
     }
 }
 
@@ -48,8 +100,10 @@ impl Work for Round {
 
     fn run(&self, &(composition, index): &Self::Unit, progress: &dyn Progress) -> Result<Finds> {
         let (systems, scales) = self.derived()?;
-        let mut random =
-            random::stream(self.seed, &[self.number, composition as u64, index as u64]);
+        let mut random = random::stream(
+            self.seed,
+            &[self.number + (self.pass.1 << 32), composition as u64, index as u64],
+        );
         let stop = &|| progress.check().is_err();
         if self.paper {
             paper::run(
@@ -70,7 +124,7 @@ impl Work for Round {
             walker.stop = &is_stopped;
             Builder::new(self, composition, walker, random).run(index)
         } else {
-            Explorer::new(self, systems, scales, random, stop).run(composition, EVALUATIONS)
+            Explorer::new(self, systems, scales, random, stop).run(composition)
         }
     }
 }
