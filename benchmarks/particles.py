@@ -9,7 +9,6 @@ import tempfile
 import time
 from pathlib import Path
 
-import nital as package
 import numpy as np
 from ase import Atoms
 from ase.cluster import Decahedron, Icosahedron, Octahedron
@@ -17,6 +16,8 @@ from ase.formula import Formula
 from ase.io import read, write
 from ase.neighborlist import neighbor_list
 from common import nital
+
+import nital as package
 
 #: Each size is that of a perfect icosahedron, Marks decahedron or truncated octahedron.
 CASES = {
@@ -39,14 +40,13 @@ boundary f f f
 read_data {data}
 pair_style eam/alloy/opt
 pair_coeff * * {table} Cu Ni
-fix 1 all atom/swap 1 500 1 300 types 1 2 ke no
 label again
+fix 1 all atom/swap 1 1000 $(step+1) 300 types 1 2 ke no
 run 1 post no
 unfix 1
-minimize 0 1e-3 200 400
-print "energy $(pe)"
-fix 1 all atom/swap 1 500 $(step+1) 300 types 1 2 ke no
-if "$(timer) < {seconds}" then "jump {script} again"
+minimize 0 1e-2 100 200
+print "$(pe)" append {energies} screen no
+jump {script} again
 """
 
 
@@ -89,10 +89,11 @@ def textbook(formula: str, potential: str) -> tuple[float, str]:
     return min(found)
 
 
-def search(folder: Path, seconds: float = 60) -> None:
+def search(folder: Path, seconds: float = 25) -> None:
     for formula, potential in CASES.items():
         energy, name = textbook(formula, potential)
-        found = nital("nano", "search", formula, "--potential", potential, "--time", seconds, "-o", folder / formula)
+        options = ["--potential", potential, "--time", seconds, "--threads", 1, "-o", folder / formula]
+        found = nital("nano", "search", formula, *options)
         print(f"| {formula} | {name} | {energy:.3f} | {found['motif']} | {found['energy'] - energy:.3f} |", flush=True)
 
 
@@ -104,14 +105,17 @@ def order(folder: Path, seconds: float = 600) -> None:
     table, data, script = "/usr/share/lammps/potentials/CuNi.eam.alloy", folder / "start.data", folder / "in"
     write(data, atoms, format="lammps-data", specorder=["Cu", "Ni"])
     write(folder / "start.xyz", atoms)
-    script.write_text(LAMMPS.format(data=data, table=table, seconds=seconds, script=script))
-    log = subprocess.run(["lmp", "-log", "none", "-in", script], capture_output=True, text=True, check=True).stdout
-    theirs = min(float(line.split()[1]) for line in log.splitlines() if line.startswith("energy "))
+    script.write_text(LAMMPS.format(data=data, table=table, energies=folder / "energies", script=script))
+    subprocess.run(
+        ["prlimit", f"--cpu={seconds:.0f}", "lmp", "-log", "none", "-screen", "none", "-in", script], check=False
+    )
+    theirs = np.loadtxt(folder / "energies").min()
+    print(f"LAMMPS: {theirs:.3f} eV in {seconds} CPU-seconds", flush=True)
     start = time.perf_counter()
     options = ["--potential", table, "--time", seconds / 100, "--threads", 1, "-o", folder / "order"]
     ours = nital("nano", "order", folder / "start.xyz", *options)["energy"]
     assert len(read(folder / "order" / "best.xyz")) == len(atoms)
-    print(f"LAMMPS {theirs:.3f} eV in {seconds} s; nital {ours:.3f} eV in {time.perf_counter() - start:.1f} s")
+    print(f"nital: {ours:.3f} eV in {time.perf_counter() - start:.1f} s")
 
 
 if __name__ == "__main__":

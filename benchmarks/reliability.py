@@ -36,12 +36,12 @@ def minima(folder: Path) -> None:
 
 
 def swept(folder: Path, *options: object) -> dict[int, float]:
-    nital("nano", "sweep", "Ag,Cu", "--atoms", 100, "--time", 60, "--force", "-o", folder, *options)
+    nital("nano", "sweep", "Ag,Cu", "--atoms", 100, "--time", 15, "--force", "-o", folder, *options)
     return energies(folder / "mixing.csv")
 
 
 def sweep(folder: Path) -> None:
-    for seed in (1, 2, 3):
+    for seed in range(1, 7):
         ours = swept(folder, "--seed", seed)
         gaps = {m: ours[m] - energy for m, energy in energies(DATA / "nano" / "agcu100.csv").items()}
         lower = {m: round(gap, 3) for m, gap in gaps.items() if gap < -0.01}

@@ -12,7 +12,9 @@ import nital
 
 COMMANDS = ["info", "convert", "describe", "relax", "md", "crystal detect", "crystal compress"]
 COMMANDS += [f"glass {name}" for name in ["quench", "shear", "indicators", "structure", "predict", "learn", "study"]]
-COMMANDS += [f"nano {name}" for name in ["search", "sweep", "fit", "families", "thermo", "study"]]
+COMMANDS += [
+    f"nano {name}" for name in ["search", "sweep", "fit", "families", "thermo", "study", "order", "melt", "map"]
+]
 
 
 @pytest.mark.parametrize("command", COMMANDS)

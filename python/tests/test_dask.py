@@ -53,6 +53,14 @@ def test_a_sweep_begun_locally_resumes_on_dask(client, tmp_path):
     assert contents(tmp_path / "parts") == contents(tmp_path / "whole")
 
 
+def test_melting_begun_locally_resumes_on_dask(client, tmp_path):
+    options = {"no_report": True, "quiet": True}
+    nital.nano.melt("Ag5Cu3", rounds=2, output=tmp_path / "whole", **options)
+    nital.nano.melt("Ag5Cu3", rounds=1, output=tmp_path / "parts", **options)
+    nital.nano.melt("Ag5Cu3", rounds=2, output=tmp_path / "parts", client=client, **options)
+    assert contents(tmp_path / "parts") == contents(tmp_path / "whole")
+
+
 def test_a_potential_from_a_file_reaches_the_workers(client, tmp_path):
     (tmp_path / "model.adp").write_text(adp_text())
     options = {"rounds": 1, "potential": tmp_path / "model.adp", "no_report": True, "quiet": True}

@@ -1,7 +1,7 @@
 //! One composition's energy landscape, and the ways to move on it that all protocols share.
 
 use nital_core::random::{self, Random};
-use nital_core::{Result, Vector};
+use nital_core::{Progress, Result, Vector, ensure};
 use nital_sim::minimize::{Atoms, End, Limits, Minimizer, add_scaled, dot};
 use nital_sim::{Calculator, Precision, System, Wanted};
 use rand::RngExt;
@@ -11,6 +11,11 @@ use nital_sim::Scales;
 
 /// Steps between the kicks of the thermostat.
 const KICK_EVERY: usize = 10;
+/// In eV/Å: the force to which mixed precision leads a last relaxation, and the most that may remain after it.
+const MIXED_FORCE: f64 = 3e-4;
+const KINKED: f64 = 0.02;
+/// Its most force calls in each precision.
+const LAST_EVALUATIONS: usize = 1000;
 /// The share of its height above the best energy to which a rough result is known.
 const ROUGH: f64 = 0.003;
 /// A minimiser's first guess of the inverse curvature, in units of the bulk's.
@@ -172,7 +177,8 @@ impl<'a> Walker<'a> {
             hopeless,
         )?;
         self.effort += Effort { evaluations: attempt.evaluations as u64, steps: 1 };
-        Ok((is_rough || attempt.end == End::Converged)
+        let is_at_kink = attempt.end == End::Stuck && attempt.max_force < KINKED;
+        Ok((is_rough || is_at_kink || attempt.end == End::Converged)
             .then_some(State { positions, energy: attempt.energy }))
     }
 
@@ -254,6 +260,33 @@ impl<'a> Walker<'a> {
         }
         positions
     }
+}
+
+/// The nearest minimum in f64. A coarse table has kinks at which no minimiser reaches a tight `tolerance`, and there
+/// [`KINKED`] will do, since a result must not be lost in its last step.
+pub fn relax_in_f64(
+    system: &System,
+    positions: &[Vector],
+    tolerance: f64,
+    progress: &dyn Progress,
+) -> Result<State> {
+    let mut positions = positions.to_vec();
+    let mut minimizer = Minimizer::default();
+    let mut descend = |precision: Precision, force: f64| {
+        let atoms = &mut Atoms { calculator: &mut *system.calculator(precision), cell: None };
+        let limits = Limits { force, evaluations: LAST_EVALUATIONS, step: 0.1 };
+        minimizer.minimize_unless(atoms, &mut positions, limits, |_, _| progress.check().is_err())
+    };
+    let _ = descend(Precision::Mixed, tolerance.max(MIXED_FORCE))?;
+    let last = descend(Precision::Double, tolerance)?;
+    progress.check()?;
+    ensure!(
+        last.max_force < KINKED,
+        "it does not relax with {}: a force of {:.2} eV/Å remains",
+        system.potential.name,
+        last.max_force
+    );
+    Ok(State { positions, energy: last.energy })
 }
 
 /// Uniform in the unit ball.

@@ -5,7 +5,6 @@ use std::time::{Duration, SystemTime};
 use nital_core::campaign::Runner;
 use nital_core::units::BOLTZMANN;
 use nital_core::{Column, Error, Formula, Frame, Result, Settings, Vector, ensure};
-use nital_sim::minimize::{MinimizerSettings, minimize};
 use nital_sim::{Potential, System};
 use serde::{Deserialize, Serialize};
 
@@ -15,15 +14,17 @@ use crate::Particle;
 use crate::families::Families;
 use crate::harmonic::Superposition;
 use crate::particle::{free_cluster, sorted_elements};
-use crate::search::{Haste, Search};
+use crate::search::{Haste, Search, check_reach, final_tolerance};
 use crate::tempering::curves::Curves;
 use crate::tempering::{Bath, Ladder, Melted, Record, Tempering};
-use crate::walker::{Arrangement, counts_of, kinds_of};
+use crate::walker::{Arrangement, counts_of, kinds_of, relax_in_f64};
 
 const LADDERS: u64 = 4;
 const FEWEST_ATOMS: usize = 6;
 /// Up to so many atoms, the harmonic probabilities are given too.
 const HARMONIC_ATOMS: usize = 400;
+/// The most isomers of a search times the cube of their atoms, for which the normal modes take a few seconds.
+const MODES_WORK: usize = 1_000_000_000;
 /// The search of a formula: its rounds for small and for large particles, or its part of the time.
 const SEARCH_ROUNDS: [u64; 2] = [80, 12];
 const SEARCH_PARTS: f64 = 10.0;
@@ -40,7 +41,7 @@ const BINS: f64 = 8.0;
 /// Half of the ladders begin molten above this share of the temperature of quick melting.
 const MOLTEN: f64 = 0.7;
 /// Without a limit: the fewest and the most rounds that a run adds, and the relative error of the melting point that ends it.
-const ROUNDS: [u64; 2] = [9, 45];
+const ROUNDS: [u64; 2] = [9, 60];
 const ENOUGH: f64 = 0.006;
 /// What the curves and the report take.
 const RESERVE: Duration = Duration::from_millis(800);
@@ -56,7 +57,7 @@ pub struct MeltSettings {
     pub max_temperature: Option<f64>,
     /// Go on for this many seconds, for the whole job.
     pub time: Option<f64>,
-    /// Go on to this many rounds in all. Without either, a run adds up to 45, and ends once the melting point is sure.
+    /// Go on to this many rounds in all. Without either, a run adds up to 60, and ends once the melting point is sure.
     pub rounds: Option<u64>,
 }
 
@@ -161,12 +162,11 @@ impl Start {
             MeltSource::Structures(frames) => {
                 for frame in frames.iter().take_while(|_| !haste.is_due()) {
                     let frame = free_cluster(frame.clone())?;
-                    let settings = MinimizerSettings { tolerance: 1e-4, ..Default::default() };
-                    let relaxed = minimize(
-                        &System::of_frame(potential, &frame)?,
+                    let own = System::of_frame(potential, &frame)?;
+                    let relaxed = relax_in_f64(
+                        &own,
                         &frame.positions,
-                        None,
-                        &settings,
+                        final_tolerance(&own, frames.len()),
                         runner.progress,
                     )?;
                     let sorted = Arrangement {
@@ -188,6 +188,7 @@ impl Start {
                     * potential.scales()?.bond_energy()
                     * (system.len() as f64 / 100.0).max(1.0).powf(2.0 / 3.0);
             isomers.retain(|isomer| isomer.1 <= highest);
+            isomers.truncate((MODES_WORK / system.len().min(HARMONIC_ATOMS).pow(3)).max(1));
         }
         runner.progress.stage("Finding the range of temperatures", 0);
         let bath = Bath::new(
@@ -364,6 +365,7 @@ pub fn melt(
     let formula = source.formula()?;
     let counts = formula.counts()?;
     let system = System::new(potential.select(&formula.symbols)?, kinds_of(&counts), false)?;
+    check_reach(&system.potential, system.len())?;
     let start = match runner.load(START)? {
         Some(start) => start,
         None => Start::new(source, &system, settings, seed, haste, runner)?,

@@ -6,7 +6,6 @@ use nital_core::units::BOLTZMANN;
 use nital_core::{
     Column, Formula, Frame, Progress, Result, Settings, Silent, Vector, ensure, invalid, random,
 };
-use nital_sim::minimize::{MinimizerSettings, minimize};
 use nital_sim::{Potential, System};
 use serde::{Deserialize, Serialize};
 
@@ -17,8 +16,8 @@ use crate::ordering::lowest::{Lowest, Outline};
 use crate::ordering::{self, Shape};
 use crate::particle::{free_cluster, sorted_elements};
 use crate::profile::Profile;
-use crate::search::{Haste, time_to_relax};
-use crate::walker::{Arrangement, Walker, counts_of, kinds_of};
+use crate::search::{Haste, check_reach, final_tolerance, time_to_relax};
+use crate::walker::{Arrangement, Walker, counts_of, kinds_of, relax_in_f64};
 use crate::{BondLengths, Chemistry, Motif, Particle};
 
 /// The attempts or chains of one round.
@@ -35,8 +34,6 @@ const LEAD_PARTS: u32 = 4;
 const LEEWAY: f64 = 0.07;
 /// Amounts that add up to no more than this, or to 100, are proportions.
 const PROPORTIONS: f64 = 10.0;
-/// The final force in eV/Å.
-const TOLERANCE: f64 = 1e-5;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -232,8 +229,8 @@ fn finished(
     formula: &Formula,
 ) -> Result<Particle> {
     let system = System::new(potential.clone(), arrangement.kinds.clone(), false)?;
-    let settings = MinimizerSettings { tolerance: TOLERANCE, ..Default::default() };
-    let relaxed = minimize(&system, &arrangement.positions, None, &settings, &Silent)?;
+    let relaxed =
+        relax_in_f64(&system, &arrangement.positions, final_tolerance(&system, 1), &Silent)?;
     let shift = given
         .positions
         .iter()
@@ -280,6 +277,7 @@ pub fn order(
     let formula = settings.formula_for(&frame)?;
     let potential = potential.select(&formula.symbols)?;
     let system = System::new(potential.clone(), kinds_of(&formula.counts()?), false)?;
+    check_reach(&potential, frame.len())?;
     let scales = potential.scales()?;
     let time = settings
         .time

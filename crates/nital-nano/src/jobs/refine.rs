@@ -1,13 +1,13 @@
 //! A search's best isomers with a second potential, as Roncaglia, Rapetti and Ferrando check theirs with DFT.
 
 use nital_core::{Frame, Progress, Result, ensure};
-use nital_sim::minimize::{MinimizerSettings, minimize};
 use nital_sim::{Potential, System};
 use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::families::{ClusteringSettings, Families};
 use crate::search::{Haste, Search, mixing_energies};
+use crate::walker::relax_in_f64;
 use crate::{Motif, Particle};
 
 /// In bond energies times the cube root of the atoms: how far above the best an isomer may be. For 100 atoms of a
@@ -18,7 +18,6 @@ const FAMILIES: [usize; 2] = [8, 4];
 const ISOMERS: [usize; 2] = [3, 1];
 /// The force in eV/Å. A fitted model in f32 cannot reach much less.
 const TOLERANCE: f64 = 1e-3;
-const EVALUATIONS: usize = 4000;
 
 /// One isomer with both potentials. Energies are in eV.
 #[derive(Serialize)]
@@ -99,18 +98,8 @@ fn candidates(search: &Search, composition: usize, seed: u64) -> Result<Vec<Cand
 }
 
 fn relaxed(frame: &Frame, potential: &Potential, progress: &dyn Progress) -> Result<Particle> {
-    let settings = MinimizerSettings {
-        tolerance: TOLERANCE,
-        max_evaluations: EVALUATIONS,
-        ..Default::default()
-    };
-    let found = minimize(
-        &System::of_frame(potential, frame)?,
-        &frame.positions,
-        None,
-        &settings,
-        progress,
-    )?;
+    let found =
+        relax_in_f64(&System::of_frame(potential, frame)?, &frame.positions, TOLERANCE, progress)?;
     let mut moved = frame.moved(found.positions);
     moved.set_info("formula", frame.info("formula").unwrap_or_default());
     moved.set_info("energy", found.energy);

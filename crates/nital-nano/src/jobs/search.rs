@@ -15,6 +15,8 @@ use crate::{Chemistry, Motif, Ordering, Particle};
 /// About as many minima are relaxed in f64 at the end, and as many of large particles.
 const MINIMA: usize = 150;
 const MINIMA_OF_LARGE: usize = 20;
+/// The most share of the time that large ones get for that.
+const SETTLING: f64 = 0.08;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -113,7 +115,10 @@ pub fn search(
     let formula = formula.without_absent()?;
     let potential = potential.select(&formula.symbols)?;
     let mut search = settings.effort.begin(potential, vec![formula.counts()?], seed, runner)?;
-    let minima = if search.is_large() { MINIMA_OF_LARGE } else { MINIMA };
+    let each = search.time_to_settle(MINIMA).as_secs_f64() / MINIMA as f64;
+    let affordable =
+        settings.effort.time.map_or(MINIMA, |seconds| (SETTLING * seconds / each) as usize);
+    let minima = if search.is_large() { affordable.clamp(2, MINIMA_OF_LARGE) } else { MINIMA };
     let budget = settings.effort.budget(
         &search,
         runner,

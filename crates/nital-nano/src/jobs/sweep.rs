@@ -155,9 +155,13 @@ pub fn sweep(
     let begun = SystemTime::now();
     settings.check()?;
     let mut search = settings.begin(elements, potential, seed, runner)?;
-    let minima = if search.is_large() { 1 } else { 2 } * search.compositions();
-    let budget =
-        settings.effort.budget(&search, runner, begun, search.time_to_settle(minima), false)?;
+    let budget = settings.effort.budget(
+        &search,
+        runner,
+        begun,
+        search.time_to_settle(search.compositions()),
+        false,
+    )?;
     let haste = settings.effort.haste(begun, search.time_to_write(search.compositions()), runner);
     search.run(&budget, runner, |search| at_checkpoint(&SweepResult::of(search, haste)?))?;
     runner.progress.stage("Relaxing the minima in f64", 0);

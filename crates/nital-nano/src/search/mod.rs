@@ -22,8 +22,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::walker::{Effort, Walker};
 use pool::{Entry, Pool, Retention};
-pub(crate) use results::time_to_relax;
 pub use results::{Best, Haste};
+pub(crate) use results::{check_reach, final_tolerance, time_to_relax};
 pub use round::Round;
 pub(crate) use units::BUILT;
 use units::Pass;
@@ -111,6 +111,7 @@ impl Search {
     ) -> Result<Search> {
         let (atoms, size) = (compositions[0].iter().sum::<usize>(), compositions.len());
         Search::check_size(atoms)?;
+        check_reach(&potential, atoms)?;
         settings.check()?;
         ensure!(
             atoms <= MAX_WALKED || settings.preset.is_none() && !settings.no_motif_seeds,

@@ -3,20 +3,25 @@
 use std::time::{Duration, SystemTime};
 
 use nital_core::{Formula, Frame, Progress, Result, Silent, Vector, ensure};
-use nital_sim::Minimum;
-use nital_sim::minimize::{MinimizerSettings, minimize};
+use nital_sim::{Minimum, Potential, System};
 use rayon::prelude::*;
 
 use super::Search;
 use super::pool::Entry;
 use crate::Particle;
 use crate::harmonic::Isomer;
+use crate::walker::relax_in_f64;
 
 /// Up to so many atoms in a particle, its normal modes show that it is no saddle. Their cost grows with the cube.
 const CHECKED: usize = 200;
-/// Beyond so many atoms in the best structures together, those are relaxed to the second force in eV/Å, not the first.
+/// The force in eV/Å to which structures are relaxed: as a rule, and where that would take seconds. That is so beyond
+/// some atoms in the best structures together, or in one whose potential reaches farther than so many Å.
+const TOLERANCES: [f64; 2] = [1e-6, 5e-4];
 const MANY_ATOMS: usize = 5000;
-const TOLERANCES: [f64; 2] = [1e-6, 2e-4];
+const MANY_FAR_ATOMS: usize = 500;
+const FAR: f64 = 12.0;
+/// The most atoms with such a potential.
+const MOST_FAR_ATOMS: usize = 5000;
 /// The seconds of one thread that it takes to relax each atom, and to write it and draw it.
 const RELAXING: f64 = 8e-5;
 const WRITING: f64 = 8e-6;
@@ -49,6 +54,26 @@ impl Haste<'_> {
 
 /// An entry as a true minimum, which has no frequencies unless they were needed.
 type Settled<'a> = (&'a Entry, Minimum);
+
+fn reaches_far(potential: &Potential) -> bool {
+    potential.force_field().cutoff().is_some_and(|cutoff| cutoff > FAR)
+}
+
+pub(crate) fn check_reach(potential: &Potential, atoms: usize) -> Result<()> {
+    ensure!(
+        atoms <= MOST_FAR_ATOMS || !reaches_far(potential),
+        "the potential {} joins nearly all pairs of atoms, and so takes at most {MOST_FAR_ATOMS}; choose a ‹potential› with a cutoff",
+        potential.name
+    );
+    Ok(())
+}
+
+/// For the last relaxation of so many `structures`.
+pub(crate) fn final_tolerance(system: &System, structures: usize) -> f64 {
+    let is_dear = structures * system.len() > MANY_ATOMS
+        || reaches_far(&system.potential) && system.len() > MANY_FAR_ATOMS;
+    TOLERANCES[usize::from(is_dear)]
+}
 
 /// Roughly how long it takes to make one true minimum of so many atoms, and to write it.
 pub(crate) fn time_to_relax(atoms: usize) -> Duration {
@@ -99,10 +124,13 @@ impl Search {
         if has_modes {
             return Minimum::nearest(system, &entry.positions()).ok();
         }
-        let is_many = self.compositions() * system.len() > MANY_ATOMS;
-        let settings =
-            MinimizerSettings { tolerance: TOLERANCES[usize::from(is_many)], ..Default::default() };
-        let relaxed = minimize(system, &entry.positions(), None, &settings, &Silent).ok()?;
+        let relaxed = relax_in_f64(
+            system,
+            &entry.positions(),
+            final_tolerance(system, self.compositions()),
+            &Silent,
+        )
+        .ok()?;
         Some(Minimum {
             positions: relaxed.positions,
             energy: relaxed.energy,

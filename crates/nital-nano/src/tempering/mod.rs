@@ -163,6 +163,10 @@ impl Work for Tempering {
 
     /// One leg, or what there is time for.
     fn run(&self, ladder: &Ladder, progress: &dyn Progress) -> Result<Self::Output> {
+        let is_late = || self.deadline.is_some_and(|deadline| SystemTime::now() >= deadline);
+        if is_late() {
+            return Ok((ladder.clone(), Tally::default()));
+        }
         let system = self.bath.system()?;
         let random = &mut random::stream(self.seed, &[1, ladder.number, ladder.legs]);
         let mut replicas = Vec::new();
@@ -175,8 +179,7 @@ impl Work for Tempering {
         let scales = system.potential.scales()?;
         let mut tally = Tally::new(replicas.len());
         let cycles = (LEG_WORK / (system.len() * replicas.len() * CYCLE as usize))
-            .clamp(QUENCH_CYCLES, 200 * QUENCH_CYCLES);
-        let is_late = || self.deadline.is_some_and(|deadline| SystemTime::now() >= deadline);
+            .clamp(QUENCH_CYCLES, 50 * QUENCH_CYCLES);
         for cycle in (0..cycles).take_while(|_| !is_late()) {
             replicas.par_iter_mut().try_for_each(|replica| {
                 progress.check()?;

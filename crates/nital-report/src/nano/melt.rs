@@ -116,7 +116,9 @@ pub fn melt(potential: &Potential, found: &MeltResult) -> Report {
             .collect(),
         ..Report::default()
     };
-    let isomers = families_of(Kind::Isomers, "", None, &found.isomers, &found.families);
+    let mut isomers = families_of(Kind::Isomers, "", None, &found.isomers, &found.families);
+    // The heat capacity is then the figure beside the 3D view.
+    isomers.figures.iter_mut().for_each(|figure| figure.links.clear());
     if found.isomers.len() > 1 {
         report.join(isomers)
     } else {

@@ -16,7 +16,7 @@ fn shares(profile: &Profile, layers: &[Layer], first: usize, style: Style) -> Ve
     let series = |(kind, element): (usize, &String)| {
         let values: Vec<f64> =
             layers.iter().map(|layer| layer.atoms[kind] / layer.sites as f64).collect();
-        Series::new(element, style, palette::color(kind), numbered(first, &values))
+        Series::new(element, style, palette::of_element(element), numbered(first, &values))
     };
     profile.elements.iter().enumerate().map(series).collect()
 }

@@ -509,7 +509,7 @@ impl FlagList for nital_nano::MeltSettings {
             count_from(
                 1,
                 "rounds",
-                "Go on to this many rounds in all [default: until the melting point is sure, or 45 more]",
+                "Go on to this many rounds in all [default: until the melting point is sure, or 60 more]",
             ),
         ]
     }
