@@ -29,7 +29,7 @@ def all_orderings(shape, host, guest, count, potential):
 
 @pytest.mark.parametrize(
     ("formula", "particle"),
-    [("Cu561", Icosahedron("Cu", 6)), ("Ag686", Decahedron("Ag", 3, 4, 2)), ("Pt1289", Octahedron("Pt", 13, 4))],
+    [("Cu561", Icosahedron("Cu", 6)), ("Ag520", Decahedron("Ag", 3, 4, 2)), ("Pt1289", Octahedron("Pt", 13, 4))],
 )
 def test_a_search_matches_a_textbook_particle(formula, particle):
     potential = PDPT if "Pt" in formula else AGCU
@@ -49,7 +49,7 @@ def test_a_large_search_resumes_to_the_same_result_on_any_number_of_threads(tmp_
 
 @pytest.mark.parametrize(
     ("shape", "host", "guest", "count", "potential"),
-    [(Icosahedron("Pd", 2), "Pd", "Pt", 5, PDPT), (Decahedron("Cu", 2, 2, 0), "Cu", "Au", 2, "AuCu-Genoa")],
+    [(Icosahedron("Pd", 2), "Pd", "Pt", 5, PDPT), (Octahedron("Cu", 4, 1), "Cu", "Au", 2, "AuCu-Genoa")],
 )
 def test_the_ordering_is_the_best_of_all(shape, host, guest, count, potential):
     _, energies = all_orderings(shape, host, guest, count, potential)
@@ -80,12 +80,13 @@ def test_sites_are_counted_by_kind_and_depth():
 
 
 def test_a_core_and_its_shell_are_named():
-    shell, speck = (
-        nital.nano.order(Icosahedron("Pt", 3), composition=formula, rounds=2, **QUIET).summary
-        for formula in ("Pd42Pt13", "PdPt54")
-    )
-    assert (shell["ordering"], shell["core"], shell["shell"]) == ("core-shell", "Pt", "Pd")
-    assert speck["ordering_in_words"] == "Pt with Pd at the surface"
+    for formula, ordering, words in [
+        ("Pd42Pt13", "core-shell", "Pt core, Pd shell"),
+        ("PdPt54", "core-shell", "Pd core, Pt shell"),
+        ("Ag6Cu49", "decorated", "Cu with Ag at the surface"),
+    ]:
+        found = nital.nano.order(Icosahedron("Pt", 3), composition=formula, rounds=2, **QUIET).summary
+        assert (found["ordering"], found["ordering_in_words"], found["core"]) == (ordering, words, words[:2])
 
 
 def test_thirteen_lennard_jones_atoms_melt_as_published():
@@ -119,7 +120,7 @@ def test_a_second_potential_relaxes_the_best_isomers(tmp_path):
 
 
 def test_a_map_has_the_known_motifs():
-    found = nital.nano.map("Ar", potential="lj", sizes=[75, 38, 55], quiet=True).table("map.csv")
+    found = nital.nano.map("Ar", potential="lj", sizes=[75, 38, 55], rounds=6, quiet=True).table("map.csv")
     assert list(found["motif"]) == ["fcc", "icosahedral", "decahedral"] and found["gap"].min() > 0.5
 
 

@@ -147,9 +147,8 @@ pub fn map(
     seed: u64,
     runner: &Runner,
 ) -> Result<MotifMap> {
-    let end = settings.check().map(|()| {
-        settings.time.map(|seconds| SystemTime::now() + Duration::from_secs_f64(seconds))
-    })?;
+    settings.check()?;
+    let end = settings.time.map(|seconds| SystemTime::now() + Duration::from_secs_f64(seconds));
     MapSettings::check_elements(elements)?;
     let potential = potential.select(elements)?;
     let mut sizes = settings.sizes.clone();

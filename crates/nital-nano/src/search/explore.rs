@@ -29,7 +29,7 @@ const NICHE_HEAT: f64 = 1.0;
 const CARRY_WINDOW: f64 = 2.0;
 /// The last two while a sweep fills in its compositions.
 const FILL_HEAT: f64 = 0.5;
-const FILL_WINDOW: f64 = 0.3;
+const FILL_WINDOW: f64 = 0.7;
 /// A neighbour from which a composition is filled in is at most so many away.
 const FILL_REACH: f64 = 5.0;
 /// The share of its patience that a walk has from a minimum that is known already.
@@ -333,18 +333,14 @@ impl<'a> Explorer<'a> {
         }
     }
 
-    /// One of the best structures of a near composition, or this one's best again.
+    /// One of the best structures of a near composition, or of this one.
     fn fill(&mut self, composition: usize) -> Result<Option<State>> {
         let distance = 1 + (self.random.random::<f64>().powi(2) * FILL_REACH) as isize;
         let source =
             composition.checked_add_signed(if self.random.random() { distance } else { -distance });
-        let Some(source) =
-            source.filter(|&source| source < self.systems.len() && self.random.random_bool(0.75))
-        else {
-            let positions = self.pool(composition).0[0].positions();
-            return self
-                .with_walker(composition, |walker, _| walker.minimize(positions, f64::INFINITY));
-        };
+        let source = source
+            .filter(|&source| source < self.systems.len() && self.random.random_bool(0.7))
+            .unwrap_or(composition);
         let elites: Vec<&Entry> =
             self.pools.get(&source).unwrap_or(&self.round.pools[source]).elites().collect();
         let heat = FILL_HEAT * self.scales.bond_energy();
@@ -365,7 +361,7 @@ impl<'a> Explorer<'a> {
         // Fresh seeds matter most while the pools are young.
         let fresh_share = 0.15 + 0.6 / (1.0 + self.round.age() as f64 / 3.0);
         while self.pool(composition).0.is_empty() && self.spent.steps < 1000
-            || (self.spent.evaluations < pass.evaluations() && !self.is_over())
+            || (self.spent.evaluations < self.round.evaluations(composition) && !self.is_over())
         {
             let start = match self.random.random::<f64>() {
                 _ if pass == Pass::Fill => self.fill(composition)?,

@@ -32,7 +32,7 @@ use units::Pass;
 const CHECKPOINT: f64 = 5.0;
 const FIRST_CHECKPOINT: f64 = 1.0;
 /// After this share of its time, a long sweep only fills in its compositions.
-const CLOSING: f64 = 0.7;
+const CLOSING: f64 = 0.68;
 /// The most atoms, and the most of a search that only walks.
 const MAX_ATOMS: usize = 10_000;
 pub(crate) const MAX_WALKED: usize = 1500;

@@ -33,18 +33,6 @@ pub enum Pass {
     Fill,
 }
 
-impl Pass {
-    /// The force calls of one unit.
-    pub fn evaluations(self) -> u64 {
-        match self {
-            Pass::Whole => 8000,
-            Pass::Seed => 500,
-            Pass::Coarse => 6000,
-            Pass::Fill => 1500,
-        }
-    }
-}
-
 impl Round {
     pub fn passes(&self) -> Vec<Pass> {
         if self.paper || self.atoms() > BUILT || self.compositions.len() < 2 * ANCHORS {
@@ -57,6 +45,25 @@ impl Round {
     /// From one composition that a pass works on to the next.
     pub fn stride(&self, pass: Pass) -> usize {
         if pass == Pass::Coarse { self.compositions.len() / ANCHORS } else { 1 }
+    }
+
+    /// The force calls of one unit. A composition that lies above the line between its neighbours is where two motifs
+    /// meet, or lacks a structure that they have, and so it is filled in with more care.
+    pub fn evaluations(&self, composition: usize) -> u64 {
+        match self.pass.0 {
+            Pass::Whole => 8000,
+            Pass::Seed => 500,
+            Pass::Coarse => 6000,
+            Pass::Fill => {
+                let energy = |offset: isize| {
+                    Some(self.pools.get(composition.checked_add_signed(offset)?)?.best_energy())
+                };
+                let line = energy(-1).zip(energy(1)).map(|(before, after)| (before + after) / 2.0);
+                let excess = line.map_or(0.0, |line| self.pools[composition].best_energy() - line);
+                let unit = self.potential.scales().map_or(1.0, |scales| scales.bond_energy());
+                (700.0 + 40_000.0 * excess / unit).clamp(700.0, 12_000.0) as u64
+            }
+        }
     }
 
     /// The passes so far, or about that.

@@ -417,7 +417,7 @@ fn effort() -> Vec<Arg> {
         ),
         count(
             "keep",
-            "How many of the lowest minima to keep for each composition [default: 100, or 16 in a sweep]",
+            "How many of the lowest minima to keep for each composition [default: 100, or 16 in a sweep; above 450 atoms 12, or 2]",
         ),
         real(
             "interval",
