@@ -107,6 +107,14 @@ def test_melting_says_when_it_has_not_converged(tmp_path):
     assert done.returncode == 0 and "has not converged" in done.stderr and "has not converged" in done.stdout
 
 
+def test_elements_that_trade_places_freely_are_not_taken_for_a_melt():
+    particle = Icosahedron("Ag", 3)
+    particle.symbols[::2] = "Au"
+    caloric = nital.nano.melt(particle, potential="Zhou2004", rounds=1, **QUIET).caloric
+    # A liquid lies well above the 3k per atom of a harmonic solid.
+    assert caloric["heat_capacity_per_atom"].max() > 4.5 and caloric["temperature"][-1] > 500
+
+
 def test_a_second_potential_relaxes_the_best_isomers(tmp_path):
     found = nital.nano.sweep("Ag,Cu", 13, stride=4, rounds=1, refine_with=EMT(), output=tmp_path, quiet=True)
     table, mixing = found.table("refined.csv"), found.table("refined_mixing.csv")

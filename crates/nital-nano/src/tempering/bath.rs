@@ -93,7 +93,19 @@ impl Bath {
         Ok(system)
     }
 
+    /// With exchanges of elements, if there are several.
     pub fn dynamics<'a>(
+        &self,
+        system: &'a System,
+        state: State,
+        temperature: f64,
+        seed: u64,
+    ) -> Result<Dynamics<'a>> {
+        let dynamics = self.plain_dynamics(system, state, temperature, seed)?;
+        if self.counts.len() > 1 { dynamics.with_swaps_every(SWAP_INTERVAL) } else { Ok(dynamics) }
+    }
+
+    fn plain_dynamics<'a>(
         &self,
         system: &'a System,
         state: State,
@@ -113,8 +125,7 @@ impl Bath {
             })],
             ..Default::default()
         };
-        let dynamics = Dynamics::new(system, &settings, state, 0, seed)?;
-        if self.counts.len() > 1 { dynamics.with_swaps_every(SWAP_INTERVAL) } else { Ok(dynamics) }
+        Dynamics::new(system, &settings, state, 0, seed)
     }
 
     /// Heats a minimum in stages until its interior flows.
@@ -131,7 +142,8 @@ impl Bath {
             temperature,
             seed,
         )?;
-        let mut dynamics = self.dynamics(&system, state, temperature, seed)?;
+        // Two atoms that trade places would seem to have flowed.
+        let mut dynamics = self.plain_dynamics(&system, state, temperature, seed)?;
         // In a large particle a stage is shorter, since it need not wait for a rare event.
         let steps = (STAGE_STEPS * 500 / system.len() as u64).clamp(STAGE_STEPS / 4, STAGE_STEPS);
         while temperature < highest {

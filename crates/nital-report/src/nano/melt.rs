@@ -55,9 +55,11 @@ fn findings(found: &MeltResult) -> Vec<String> {
     let curves = &found.curves;
     let error =
         curves.melting_point_error.map_or(String::new(), |error| format!(" ± {:.0}", error.ceil()));
+    let claim =
+        if curves.converged { "melts at" } else { "so far has its peak of the heat capacity at" };
     let peak = curves.melting_point.zip(curves.melting_kt);
     let mut findings = Vec::from_iter(peak.map(|(kelvin, thermal)| {
-        format!("{} melts at {kelvin:.0}{error} K (kT = {thermal:.4} eV).", found.formula)
+        format!("{} {claim} {kelvin:.0}{error} K (kT = {thermal:.4} eV).", found.formula)
     }));
     if !curves.converged {
         findings.push(format!("It has not converged: {}.", curves.doubts.join("; ")));
