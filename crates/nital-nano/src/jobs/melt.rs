@@ -300,7 +300,6 @@ fn temper(
     tempering: &Tempering,
     saved: &mut (Vec<Ladder>, Vec<Record>),
     settings: &MeltSettings,
-    atoms: usize,
     haste: Haste,
     runner: &Runner,
 ) -> Result<()> {
@@ -324,7 +323,7 @@ fn temper(
         }
         runner.save(LADDERS_NAME, saved)?;
         if is_open && saved.0[0].legs >= first + ROUNDS[0] && saved.0[0].legs.is_multiple_of(3) {
-            let curves = Curves::new(tempering, &saved.1, atoms)?;
+            let curves = Curves::new(tempering, &saved.1)?;
             let is_exact = curves
                 .melting_point
                 .zip(curves.melting_point_error)
@@ -392,9 +391,9 @@ pub fn melt(
             (ladders.collect::<Result<_>>()?, vec![Record::default(); LADDERS as usize])
         }
     };
-    temper(&tempering, &mut saved, settings, system.len(), haste, runner)?;
+    temper(&tempering, &mut saved, settings, haste, runner)?;
 
-    let curves = Curves::new(&tempering, &saved.1, system.len())
+    let curves = Curves::new(&tempering, &saved.1)
         .or_else(|error| runner.progress.check().and(Err(error)))?;
     if !curves.converged {
         runner.progress.warn(&format!(

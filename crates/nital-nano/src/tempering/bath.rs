@@ -87,6 +87,10 @@ impl Bath {
         Ok(Bath { potential: potential.clone(), counts, radius: farthest + ROOM * length })
     }
 
+    pub fn atoms(&self) -> usize {
+        self.counts.iter().sum()
+    }
+
     pub fn system(&self) -> Result<System> {
         let mut system = System::new(self.potential.clone(), kinds_of(&self.counts), false)?;
         system.masses.fill(MASS);

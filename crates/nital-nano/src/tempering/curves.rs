@@ -12,8 +12,10 @@ use super::{Record, Tally, Tempering};
 const SETTLING: f64 = 1.0 / 3.0;
 /// The least number of temperatures in a table.
 const POINTS: f64 = 120.0;
-/// A peak must stand this share above the lowest heat capacity on each side of it.
+/// A peak must stand this share above the lowest heat capacity on each side of it, and be so many times that of a harmonic solid.
+/// A lower one is noise on the flat curve of a solid.
 const PROMINENCE: f64 = 0.02;
+const HEIGHT: f64 = 1.4;
 /// As shares of the melting point: the most error, and the most drift between the halves of the time that counts.
 const MOST_ERROR: f64 = 0.015;
 const MOST_DRIFT: f64 = 0.03;
@@ -80,12 +82,12 @@ fn table_temperatures(rungs: &[f64]) -> Vec<f64> {
         .collect()
 }
 
-/// The highest one, from a parabola through three points.
-fn peak(temperatures: &[f64], values: &[f64]) -> Option<f64> {
+/// The highest one above `floor`, from a parabola through three points.
+fn peak(temperatures: &[f64], values: &[f64], floor: f64) -> Option<f64> {
     let stands_out =
         |side: &[f64], top: f64| side.iter().any(|value| value * (1.0 + PROMINENCE) < top);
     let is_peak = |&at: &usize| {
-        values[at] > values[at - 1].max(values[at + 1])
+        values[at] > values[at - 1].max(values[at + 1]).max(floor)
             && stands_out(&values[..at], values[at])
             && stands_out(&values[at..], values[at])
     };
@@ -106,7 +108,16 @@ impl Estimate {
             .iter()
             .map(|&kelvin| density.probabilities(kelvin, tempering.families() + 1))
             .collect();
-        Estimate { peak: peak(temperatures, &capacities), energies, capacities, probabilities }
+        Estimate {
+            peak: peak(
+                temperatures,
+                &capacities,
+                HEIGHT * 1.5 * BOLTZMANN * tempering.bath.atoms() as f64,
+            ),
+            energies,
+            capacities,
+            probabilities,
+        }
     }
 }
 
@@ -148,7 +159,8 @@ fn doubts(
 }
 
 impl Curves {
-    pub(crate) fn new(tempering: &Tempering, records: &[Record], atoms: usize) -> Result<Curves> {
+    pub(crate) fn new(tempering: &Tempering, records: &[Record]) -> Result<Curves> {
+        let atoms = tempering.bath.atoms();
         let counted: Vec<Tally> = records
             .iter()
             .map(|record| record.between(SETTLING, 1.0))
