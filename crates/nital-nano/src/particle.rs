@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use serde::Serialize;
 
+use crate::walker::counts_of;
 use crate::{BondLengths, Morphology, Ordering};
 
 const MAX_ATOMS: usize = 20_000;
@@ -41,6 +42,12 @@ pub fn sorted_elements(frame: &Frame) -> Result<(Vec<String>, Vec<usize>)> {
     Ok((sorted, kinds))
 }
 
+/// With its elements in alphabetical order.
+pub fn formula_of(frame: &Frame) -> Result<Formula> {
+    let (symbols, kinds) = sorted_elements(frame)?;
+    Ok(Formula::of_counts(&symbols, &counts_of(&kinds, symbols.len())))
+}
+
 /// A frame as a free cluster. A box around it is dropped, once it is clear that it only holds vacuum.
 pub fn free_cluster(mut frame: Frame) -> Result<Frame> {
     ensure!(
@@ -72,9 +79,7 @@ impl Particle {
     pub fn new(frame: Frame, potential: Option<&(Potential, BondLengths)>) -> Result<Particle> {
         let frame = free_cluster(frame)?;
         let (symbols, kinds) = sorted_elements(&frame)?;
-        let counts: Vec<usize> = (0..symbols.len())
-            .map(|kind| kinds.iter().filter(|&&other| other == kind).count())
-            .collect();
+        let counts = counts_of(&kinds, symbols.len());
         let mut lengths = BondLengths::measured(&frame.positions, &kinds)?;
         let mut energy = ["energy", "energy_eV"].iter().find_map(|key| {
             frame.info(key)?.parse().ok().filter(|energy: &f64| energy.is_finite())

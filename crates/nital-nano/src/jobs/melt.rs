@@ -13,7 +13,7 @@ use super::{SearchSettings, search};
 use crate::Particle;
 use crate::families::Families;
 use crate::harmonic::Superposition;
-use crate::particle::{free_cluster, sorted_elements};
+use crate::particle::{formula_of, free_cluster, sorted_elements};
 use crate::search::{Haste, Search, check_reach, final_tolerance};
 use crate::tempering::curves::Curves;
 use crate::tempering::{Bath, Ladder, Melted, Record, Tempering};
@@ -101,18 +101,13 @@ pub enum MeltSource {
 
 impl MeltSource {
     pub fn formula(&self) -> Result<Formula> {
-        let of = |frame: &Frame| {
-            sorted_elements(frame).map(|(symbols, kinds)| {
-                Formula::of_counts(&symbols, &counts_of(&kinds, symbols.len()))
-            })
-        };
         let formula = match self {
             MeltSource::Formula(formula) => formula.without_absent()?,
             MeltSource::Structures(frames) => {
                 ensure!(!frames.is_empty(), "no structure is given");
-                let first = of(&frames[0])?;
+                let first = formula_of(&frames[0])?;
                 for (number, frame) in frames.iter().enumerate() {
-                    let this = of(frame)?;
+                    let this = formula_of(frame)?;
                     ensure!(
                         this == first,
                         "frame 0 is {first} but frame {number} is {this}; choose those of one composition with ‹frames›"

@@ -14,7 +14,7 @@ use crate::bonds::Bonds;
 use crate::ordering::equilibrium::{Chain, Equilibrium};
 use crate::ordering::lowest::{Lowest, Outline};
 use crate::ordering::{self, Shape};
-use crate::particle::{free_cluster, sorted_elements};
+use crate::particle::{formula_of, free_cluster};
 use crate::profile::Profile;
 use crate::search::{Haste, check_reach, final_tolerance, time_to_relax};
 use crate::walker::{Arrangement, Walker, counts_of, kinds_of, relax_in_f64};
@@ -62,9 +62,8 @@ impl Settings for OrderSettings {
 impl OrderSettings {
     /// The atoms that it will put on the sites of a frame.
     pub fn formula_for(&self, frame: &Frame) -> Result<Formula> {
-        let (symbols, counts) = match &self.composition {
-            None => sorted_elements(frame)
-                .map(|(symbols, kinds)| (symbols.clone(), counts_of(&kinds, symbols.len())))?,
+        let formula = match &self.composition {
+            None => formula_of(frame)?,
             Some(given) => {
                 let total: f64 = given.amounts.iter().sum();
                 ensure!(
@@ -74,10 +73,9 @@ impl OrderSettings {
                     "‹composition› has {total} atoms and the shape has {} sites; give that many, or percentages",
                     frame.len()
                 );
-                (given.symbols.clone(), given.share_out(frame.len()))
+                Formula::of_counts(&given.symbols, &given.share_out(frame.len()))
             }
         };
-        let formula = Formula::of_counts(&symbols, &counts);
         ensure!(
             formula.symbols.len() > 1,
             "{formula} has one element, and so nothing to order; give a ‹composition›"
@@ -339,7 +337,7 @@ pub fn order(
     for (symbol, shares) in formula.symbols.iter().zip(shares).filter(|_| equilibrium.is_some()) {
         particle.frame.set_column(Column::real(format!("{symbol}_share"), shares));
     }
-    let changed_bonds = outline.bonds.change_to(&chosen.bonds(scales));
+    let changed_bonds = outline.change(&chosen, &walkers[0]);
     if changed_bonds > LEEWAY {
         progress.warn(&format!(
             "the relaxation has changed {:.0}% of the given shape's bonds",

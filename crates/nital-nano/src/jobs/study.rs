@@ -172,7 +172,7 @@ fn analyse(
     let within = ClusteringSettings { cutoff: Some(cutoff), ..Default::default() };
     let weigh = |search: &Search, composition: usize, window: f64| {
         progress.advance(1);
-        let minima = search.minima_in(composition, window, haste)?;
+        let minima = search.minima(composition, window, haste)?;
         Superposition::of_minima(minima, potential, (&settings.temperatures, &within), seed)
     };
     let isomers = weigh(isomer_search, 0, f64::INFINITY)?;

@@ -42,7 +42,7 @@ pub fn fit<'a>(scales: &Scales, samples: impl Iterator<Item = &'a Sample>) -> Su
     Surrogate::fit(shape::priors(scales), samples.map(|sample| (sample, noise(sample))))
 }
 
-/// The best ordering of these atoms that annealing finds, with these coefficients.
+/// The best ordering of an alloy that annealing finds, with these coefficients.
 pub fn anneal(
     shape: &Shape,
     walker: &Walker,
@@ -50,9 +50,6 @@ pub fn anneal(
     random: &mut Random,
 ) -> Vec<usize> {
     let mut kinds = walker.system.kinds.clone();
-    if !walker.is_alloy() {
-        return kinds;
-    }
     rand::seq::SliceRandom::shuffle(&mut kinds[..], random);
     let mut occupation = Occupation::new(shape, coefficients, kinds);
     occupation.anneal(HOT * walker.scales.bond_energy(), walker.stop, random);

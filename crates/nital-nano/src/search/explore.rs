@@ -358,10 +358,11 @@ impl<'a> Explorer<'a> {
     pub fn run(mut self, composition: usize) -> Result<Finds> {
         let pass = self.round.pass.0;
         let patience = 12.0 + self.systems[composition].len() as f64 / 5.0;
+        let evaluations = self.round.evaluations(composition);
         // Fresh seeds matter most while the pools are young.
         let fresh_share = 0.15 + 0.6 / (1.0 + self.round.age() as f64 / 3.0);
         while self.pool(composition).0.is_empty() && self.spent.steps < 1000
-            || (self.spent.evaluations < self.round.evaluations(composition) && !self.is_over())
+            || (self.spent.evaluations < evaluations && !self.is_over())
         {
             let start = match self.random.random::<f64>() {
                 _ if pass == Pass::Fill => self.fill(composition)?,

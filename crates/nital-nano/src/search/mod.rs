@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 use crate::walker::{Effort, Walker};
 use pool::{Entry, Pool, Retention};
 pub use results::{Best, Haste};
-pub(crate) use results::{check_reach, final_tolerance, time_to_relax};
+pub(crate) use results::{check_reach, final_tolerance, has_passed, time_to_relax};
 pub use round::Round;
 pub(crate) use units::BUILT;
 use units::Pass;
@@ -302,7 +302,7 @@ impl Search {
         };
         budget.rounds.is_some_and(|rounds| self.round.number >= rounds)
             || budget.steps.is_some_and(|steps| self.steps() >= steps)
-            || budget.deadline.is_some_and(|deadline| SystemTime::now() >= deadline)
+            || has_passed(budget.deadline)
             || budget.energy.is_some_and(reached)
     }
 
@@ -353,7 +353,7 @@ impl Search {
         runner: &Runner,
     ) -> Result<()> {
         for (place, pass) in (0..).zip(self.round.passes()) {
-            let is_closing = closing.is_some_and(|closing| SystemTime::now() >= closing);
+            let is_closing = has_passed(closing);
             if !(pass == Pass::Coarse && is_closing
                 || place > 0 && runner.progress.check().is_err())
             {

@@ -43,12 +43,15 @@ pub struct Haste<'a> {
     pub progress: &'a dyn Progress,
 }
 
+pub(crate) fn has_passed(deadline: Option<SystemTime>) -> bool {
+    deadline.is_some_and(|deadline| SystemTime::now() >= deadline)
+}
+
 impl Haste<'_> {
     pub const NONE: Haste<'static> = Haste { deadline: None, progress: &Silent };
 
     pub fn is_due(&self) -> bool {
-        self.progress.check().is_err()
-            || self.deadline.is_some_and(|deadline| SystemTime::now() >= deadline)
+        self.progress.check().is_err() || has_passed(self.deadline)
     }
 }
 
@@ -179,12 +182,7 @@ impl Search {
     }
 
     /// The distinct minima of one composition within `window` eV of its best, lowest first, with their modes.
-    pub fn minima(&self, composition: usize, window: f64) -> Result<Vec<(Frame, Isomer)>> {
-        self.minima_in(composition, window, Haste::NONE)
-    }
-
-    /// The same, as far as there is time.
-    pub fn minima_in(
+    pub fn minima(
         &self,
         composition: usize,
         window: f64,

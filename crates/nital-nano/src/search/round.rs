@@ -100,7 +100,7 @@ impl Round {
     }
 
     pub fn is_late(&self) -> bool {
-        self.deadline.is_some_and(|deadline| SystemTime::now() >= deadline)
+        super::has_passed(self.deadline)
     }
 
     pub fn is_over(&self, spent: Effort) -> bool {

@@ -20,6 +20,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::Signatures;
+use crate::search::has_passed;
 use crate::walker::Walker;
 pub(crate) use bath::{Bath, Melted};
 pub(crate) use tally::{Record, Tally};
@@ -163,7 +164,7 @@ impl Work for Tempering {
 
     /// One leg, or what there is time for.
     fn run(&self, ladder: &Ladder, progress: &dyn Progress) -> Result<Self::Output> {
-        let is_late = || self.deadline.is_some_and(|deadline| SystemTime::now() >= deadline);
+        let is_late = || has_passed(self.deadline);
         if is_late() {
             return Ok((ladder.clone(), Tally::default()));
         }
